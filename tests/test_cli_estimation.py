@@ -43,8 +43,10 @@ def test_an_alignment_with_conflicts_says_what_was_done(cli, shared):
     assert "note:" in outcome.err
 
 
-def test_a_forced_split_is_marked_unreliable(cli, shared):
-    path = shared / "real/dolphin_dloop.fasta"
+def test_a_forced_split_is_marked_unreliable(cli, tmp_path):
+    (path := tmp_path / "square.txt").write_text(
+        "0 0 0 0 0 0 0 0 2\n0 1 0 1 0 1 0 1 2\n1 0 1 0 1 0 1 0 2\n1 1 1 1 1 1 1 1 2\n"
+    )
     assert cli("mle", path).status == 2
     assert cli("mle", path, "--conflicts", "split", "--seed", 1, "--json").json["reliable"] is False
 

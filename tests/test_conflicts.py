@@ -35,7 +35,7 @@ def test_one_repeat_is_split_and_warned_of_above_five_percent(private, warned):
     assert (done.action, done.changes_per_site, done.reliable) == ("split", ((3, 2),), True)
     assert (done.minimum_changes, done.parsimony_length) == (3 + private, 4 + private)
     assert (done.homoplasy, done.mutations) == (1 / (4 + private), 4 + private)
-    assert done.warned == any("TMRCA" in note for note in done.notes) == warned
+    assert done.warned == any("cannot be seen" in note for note in done.notes) == warned
     assert "little power" in done.notes[-1]
     assert json.loads(json.dumps(done.to_dict())) == done.to_dict()
 
@@ -46,16 +46,29 @@ def test_three_alleles_are_two_mutations_without_homoplasy():
 
 
 def test_the_homoplasy_guard_and_its_overrides():
-    assert sample_of(square(3, 3, 1)).treatment.homoplasy == 0.3
-    sample = sample_of(square(4, 4)[:, [0, 4, 1, 5, 2, 6, 3, 7]])
-    assert sample.summary.conflicting_pairs == 16
+    sample = co.Sample(np.random.default_rng(1).integers(2, size=(20, 30)), root="unknown")
     for refused in (sample, sample.with_options(recombining=False)):
-        with pytest.raises(co.ConflictError, match=r'(?s)h = 0.33.*--mask \d.*mask=\[.*conflicts="split"'):
+        with pytest.raises(co.ConflictError, match=r'(?s)above 0.60.*--mask \d.*mask=\[.*conflicts="split"'):
             _ = refused.gene_tree
     forced = sample.with_options(conflicts="split").treatment
-    assert (forced.mutations, forced.reliable, forced.overrides) == (12, False, ("conflicts=split",))
+    assert (forced.reliable, forced.overrides) == (False, ("conflicts=split",))
     assert "unreliable" in forced.notes[1]
-    assert sample.with_options(mask=[2, 4, 6]).treatment.reliable
+    assert sample.with_options(mask=range(3, 31), recombining=False).treatment.reliable
+
+
+def test_much_homoplasy_without_a_sign_of_hot_spots_is_taken_for_recombination():
+    assert sample_of(square(3, 3, 1)).treatment.homoplasy == 0.3
+    matrix = square(4, 4)[:, [0, 4, 1, 5, 2, 6, 3, 7]]
+    for length in (None, 1601):
+        with pytest.raises(co.ConflictError, match=r"(?s)h = 0.33.*recombination.*--non-recombining"):
+            _ = sample_of(matrix, length=length).gene_tree
+    assert sample_of(matrix, length=1600).treatment.reliable
+    assert sample_of(matrix, recombining=False).treatment.reliable
+    rows = [
+        "".join("AC"[cell] for cell in row) + base
+        for row, base in zip(np.tile(matrix, 2), "AACG", strict=True)
+    ]
+    assert co.Sample(rows * 2, length=10**5, conflicts="split").treatment.reliable
 
 
 def test_the_recombination_guard_and_its_overrides():
@@ -184,7 +197,7 @@ def test_threads_do_not_change_the_result():
 
 @pytest.mark.parametrize(
     ("name", "homoplasy", "split", "drop", "reliable"),
-    [("woodmouse", 0.16, 19.1, 12.6, True), ("dolphin_dloop", 0.48, 15.2, 4.3, False)],
+    [("woodmouse", 0.16, 19.1, 12.6, True), ("dolphin_dloop", 0.48, 15.2, 4.3, True)],
 )
 def test_real_samples_against_an_independent_search(shared, name, homoplasy, split, drop, reliable):
     sample = co.read(shared / "real" / f"{name}.fasta", conflicts="split")

@@ -151,3 +151,12 @@ def test_commands(cli):
     found = cli("posterior", "wakeley-2009", "--prior", "uniform(1, 3)", "--json").json
     assert 1 < found["interval"][0] < found["mean"] < found["interval"][1] < 4
     assert cli("posterior", "wakeley-2009", "--prior", "open(1)").status == 2
+
+
+def test_a_search_that_looks_again_has_draws_left():
+    """The prior lies far from the first guess, so the curve is drawn several times."""
+    sample, prior = co.datasets.load("simulated-100"), stats.lognorm(0.05, scale=300)
+    fixed = co.ancestry(sample, growth=5, prior=prior, draws=2000, random_seed=1)
+    assert fixed.reliable
+    expected = co.posterior(sample, prior, growth=5, random_seed=2)
+    assert fixed.theta_posterior.median == pytest.approx(expected.median, rel=0.01)

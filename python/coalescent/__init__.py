@@ -15,7 +15,6 @@ if TYPE_CHECKING:
     from coalescent.bayes import posterior
     from coalescent.estimation import likelihood, likelihood_curve, mle
     from coalescent.gene_tree import GeneTree
-    from coalescent.growth import likelihood_surface
     from coalescent.loci import Loci
     from coalescent.means import Genealogies, mean
     from coalescent.past.inference import ancestry
@@ -28,6 +27,7 @@ if TYPE_CHECKING:
     from coalescent.sample import Sample
     from coalescent.simulation import Simulation, simulate
     from coalescent.statistics import summarise
+    from coalescent.surface import likelihood_surface
     from coalescent.tree_diagram import TreeDiagram
     from coalescent.writers import write
 
@@ -50,7 +50,7 @@ _HOMES = {
     "datasets": "datasets",
     "likelihood": "estimation",
     "likelihood_curve": "estimation",
-    "likelihood_surface": "growth",
+    "likelihood_surface": "surface",
     "mean": "means",
     "mle": "estimation",
     "posterior": "bayes",

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, Protocol
 
 import numpy as np
@@ -10,6 +11,7 @@ from coalescent._arrays import Floats
 from coalescent._digits import significant
 from coalescent._memory import DEFAULT_GB
 from coalescent._options import positive_number
+from coalescent.correction import Corrected, Correction, corrected
 from coalescent.data import Data, checked_data, num_mutations
 from coalescent.engines import Engine, Settings, choose_engine, record
 from coalescent.engines.base import watterson
@@ -19,7 +21,6 @@ from coalescent.loci import Loci
 from coalescent.peak import Spline
 from coalescent.priors import describe
 from coalescent.proposals import Method
-from coalescent.results import Result
 
 # The posterior is followed until its density in ln θ has fallen by this many log units.
 DEPTH = 9
@@ -56,11 +57,11 @@ class Density:
         return np.exp(np.interp(shares, np.cumsum(self.mass) - self.mass / 2, self.logs))
 
 
-def integrate(data: Data | Loci, engine: Engine, prior: Prior | None) -> Density:
-    """The default prior is 1/θ, which knows no scale. Without variation that has no posterior,
-    and 1/√θ serves.
+def integrate(data: Data | Loci, engine: Engine, prior: Prior | None, blur: float) -> Density:
+    """The default prior is 1/θ, which knows no scale. Without variation that has no posterior, and 1/√θ
+    serves. The likelihood is flattened as by a further error of ``blur`` in ln θ.
     """
-    guess, spread = watterson(data)
+    guess, spread = watterson(data, engine.work()["growth"])
     power, name = (0.0, "1/θ") if num_mutations(data) else (0.5, "1/√θ")
     support = (
         (MIN_THETA, MAX_THETA)
@@ -70,17 +71,21 @@ def integrate(data: Data | Loci, engine: Engine, prior: Prior | None) -> Density
     bottom, top = map(math.log, support)
     if not bottom < top:
         raise InputError(f"the prior must have some of its mass between {MIN_THETA:g} and {MAX_THETA:g}")
+    flattening = 0.0 if blur else 1.0
     centre = min(max(math.log(guess or 0.1), bottom), top)
+    spread = math.hypot(spread, blur)
     low, high = max(centre - 5 * spread, bottom), min(centre + 5 * spread, top)
     for _ in range(60):
         nodes = np.linspace(low, high, max(NODES, int(4 * (high - low))))
         curve = Spline(nodes, engine.curve(np.exp(nodes)).log_likelihood)
+        flattening = flattening or 1 + blur**2 * curve.sharpness()
         inner = (low, high)
         # Three passes close in on a prior that is far narrower than the likelihood.
         for _ in range(3):
             edges = np.linspace(*inner, FINE + 1)
             logs = (edges[1:] + edges[:-1]) / 2
-            values = curve(logs) + (power * logs if prior is None else prior.logpdf(np.exp(logs)) + logs)
+            weights = power * logs if prior is None else prior.logpdf(np.exp(logs)) + logs
+            values = curve(logs) / flattening + weights
             alive = np.flatnonzero(values >= values.max() - 2 * DEPTH)
             inner = (edges[max(alive[0] - 1, 0)], edges[min(alive[-1] + 2, FINE)])
         floor = values.max() - DEPTH
@@ -99,12 +104,13 @@ def integrate(data: Data | Loci, engine: Engine, prior: Prior | None) -> Density
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class Posterior(Result):
+class Posterior(Corrected):
     """The posterior of θ under ``prior``: its summaries, with an equal-tailed interval, and its
     density on a grid.
     """
 
     pictures = ("likelihoods.posterior",)
+    figures = ("mean", "median", "interval")
 
     mean: float
     median: float
@@ -123,6 +129,7 @@ class Posterior(Result):
             f"{low} to {high}",
             f"mean {significant(self.mean)}, mode {significant(self.mode)}, sd {significant(self.sd, 2)}; "
             f"prior {self.prior}",
+            *self._beside(),
         ]
 
 
@@ -132,29 +139,39 @@ def posterior(
     *,
     growth: float = 0.0,
     level: float = 0.95,
+    correct: bool = True,
     method: Method = "auto",
     standard_error: float | None = None,
     random_seed: int | None = None,
     num_threads: int | None = None,
 ) -> Posterior:
-    """The posterior of θ. ``prior`` is a frozen ``scipy.stats`` distribution, by default the density 1/θ."""
-    tail = (1 - positive_number("the level", level, below=1)) / 2
+    """The posterior of θ. ``prior`` is a frozen ``scipy.stats`` distribution, by default the density 1/θ.
+
+    The other options are those of `mle`.
+    """
+    level = positive_number("the level", level, below=1)
     settings = Settings.checked(
         method, None, None, standard_error, DEFAULT_GB, random_seed, num_threads, growth
     )
-    data = checked_data(sample, loci=True)
+    analysis = partial(_posterior, prior=prior, level=level)
+    return corrected(analysis, checked_data(sample, loci=True), settings, "θ", correct)
+
+
+def _posterior(
+    data: Data | Loci, settings: Settings, correction: Correction, *, prior: Prior | None, level: float
+) -> Posterior:
     engine = choose_engine(data, settings, np.ones(2 * NODES))
-    found = integrate(data, engine, prior)
+    found = integrate(data, engine, prior, correction.theta_sd)
     theta = np.exp(found.logs)
     mean, density = float(found.mass @ theta), found.mass / theta / (found.logs[1] - found.logs[0])
-    low, median, high = found.quantiles([tail, 0.5, 1 - tail]).tolist()
+    low, median, high = found.quantiles([(1 - level) / 2, 0.5, (1 + level) / 2]).tolist()
     return Posterior(
         mean=mean,
         median=median,
         mode=float(theta[density.argmax()]),
         sd=math.sqrt(found.mass @ (theta - mean) ** 2),
         interval=(low, high),
-        level=float(level),
+        level=level,
         prior=found.prior,
         theta=theta[::10],
         density=density[::10],

@@ -1,5 +1,6 @@
 """Sites that break the infinite-sites model: their treatment, its guards, and what the user is told."""
 
+import math
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -18,7 +19,13 @@ CHOICES = ("auto", "split", "drop", "error")
 SEED = 1
 SHUFFLES = 9_999
 REFUSAL_P = 0.01
-REFUSAL_HOMOPLASY = 0.30
+MAX_HOMOPLASY = 0.60
+# The homoplasy up to which each quantity is given by default. Summary statistics are not corrected.
+LIMITS = {"θ": MAX_HOMOPLASY, "growth": 0.50, "ages": 0.50, "summary statistics": 0.30}
+# Above this, recombination that the PHI test missed is a likely cause, unless the sites show that they
+# repeat: one has three alleles, or at least this share of the locus varies.
+SUSPECT_HOMOPLASY = 0.30
+CROWDED = 0.005
 WARNING_HOMOPLASY = 0.05
 FEW_INFORMATIVE_SITES = 20
 MAX_HAPLOTYPES = 5_000
@@ -26,6 +33,12 @@ MAX_INFORMATIVE_SITES = 10_000
 
 _SPLIT = '--conflicts split (in Python, conflicts="split")'
 _DROP = '--conflicts drop (in Python, conflicts="drop")'
+_IF_RECOMBINING = (
+    "analyse a stretch without conflicts",
+    f"drop the conflicting sites, for θ only: {_DROP}",
+    "declare that the locus cannot recombine, as for mtDNA or Y: --non-recombining (in Python, "
+    "recombining=False)",
+)
 
 
 @dataclass(frozen=True)
@@ -40,7 +53,12 @@ class _Evidence:
 
 
 def treat(
-    sample: Sites, ancestor: Alleles | None, rows: Integers, conflicts: str, recombining: bool
+    sample: Sites,
+    ancestor: Alleles | None,
+    rows: Integers,
+    conflicts: str,
+    recombining: bool,
+    length: int | None,
 ) -> tuple[GeneTree, Treatment]:
     """The gene tree of the sample, and what was done to get one. ``rows`` gives each row's haplotype."""
     sites, index = _canonical(sample, ancestor)
@@ -67,7 +85,7 @@ def treat(
             'into single mutations, use --conflicts auto (in Python, conflicts="auto").'
         )
 
-    evidence = _guard(sites, conflicts, recombining)
+    evidence = _guard(sites, conflicts, recombining, length)
     parsimony = evidence.parsimony
     dropping = conflicts == "drop"
     kept = _compatible_sites(sites) if dropping else np.arange(size)
@@ -94,6 +112,20 @@ def treat(
     return tree, replace(treatment, notes=_notes(treatment, evidence, recombining))
 
 
+def past_limit(done: Treatment, conflicts: str, quantity: str) -> list[str]:
+    """Past a quantity's limit the default refuses, and a forced split gets this reason for doubt."""
+    homoplasy, limit = done.homoplasy or 0.0, LIMITS[quantity]
+    if homoplasy <= limit or done.action != "split" or not done.reliable:
+        return []
+    reason = f"too many changes are repeats for {quantity} (homoplasy h = {homoplasy:.2f}, above {limit:.2f})"
+    if conflicts == "auto":
+        raise ConflictError(
+            f"{reason}. You can estimate θ alone with mle, use a program with a finite-sites model, or force "
+            f"an unreliable result: {_SPLIT}."
+        )
+    return [f"The result is unreliable: {reason}."]
+
+
 def with_ancestor(sample: Sites, ancestor: Alleles | None) -> Sites:
     """The sites with a known root as one more row, last, which no sequence is counted in."""
     if ancestor is None:
@@ -118,7 +150,7 @@ def _compatible_sites(sites: Sites) -> Integers:
     return np.flatnonzero(kept)
 
 
-def _guard(sites: Sites, conflicts: str, recombining: bool) -> _Evidence:
+def _guard(sites: Sites, conflicts: str, recombining: bool, length: int | None) -> _Evidence:
     """Runs the guards, the cheapest first. Under ``auto`` the first objection is a refusal."""
     # Informative among sequences, not distinct haplotypes: the guard's error rates were measured so.
     sampled = sites.alleles[sites.counts > 0][:, (sites.allele_counts > 1).sum(axis=0) > 1]
@@ -133,38 +165,43 @@ def _guard(sites: Sites, conflicts: str, recombining: bool) -> _Evidence:
         return _Evidence(informative, (f"the guards were not run, since {objection}",))
 
     objections = []
-    p = _core.phi_p_value(sampled, SHUFFLES, SEED, resolve_threads(None)) if recombining else None
-    if p is not None and p <= REFUSAL_P:
-        objections.append(
-            f"the conflicts between sites look like recombination (PHI test, p = {p:.2g}), so the locus has "
-            "no single TMRCA and splitting its sites would inflate θ"
-        )
+
+    def protest(objection: str, *cures: str) -> None:
         if conflicts == "auto":
             raise ConflictError(
-                f"{objections[-1]}. You can:\n"
-                "  - analyse a stretch without conflicts;\n"
-                f"  - drop the conflicting sites, for θ only: {_DROP};\n"
-                "  - declare that the locus cannot recombine, as for mtDNA or Y: --non-recombining "
-                "(in Python, recombining=False)."
+                f"{objection}. You can:\n" + ";\n".join(f"  - {cure}" for cure in cures) + "."
             )
+        objections.append(objection)
+
+    p = _core.phi_p_value(sampled, SHUFFLES, SEED, resolve_threads(None)) if recombining else None
+    if p is not None and p <= REFUSAL_P:
+        protest(
+            f"the conflicts between sites look like recombination (PHI test, p = {p:.2g}), so the locus has "
+            "no single TMRCA and splitting its sites would inflate θ",
+            *_IF_RECOMBINING,
+        )
 
     parsimony = Parsimony.search(sites, SEED)
     homoplasy = (parsimony.length - _minimum_changes(sites)) / parsimony.length
-    if homoplasy > REFUSAL_HOMOPLASY:
-        objections.append(
-            f"too many changes are repeats (homoplasy h = {homoplasy:.2f}, above {REFUSAL_HOMOPLASY:.2f}): "
-            "either sites mutated many times, which makes the TMRCA about a third too low, or undetected "
-            "recombination makes θ too high"
+    repeats = f"too many changes are repeats (homoplasy h = {homoplasy:.2f}, above"
+    crowded = len(sites.positions) >= CROWDED * (length or math.inf) or (sites.num_alleles > 2).any()
+    if homoplasy > MAX_HOMOPLASY:
+        hot = [str(position) for position, _ in parsimony.recurrent_sites()[:8]]
+        protest(
+            f"{repeats} {MAX_HOMOPLASY:.2f}): either sites mutated more often than can be corrected for, or "
+            "undetected recombination makes θ too high",
+            "use a program with a finite-sites model",
+            "mask the sites with most changes, and lower the mutation rate to match: "
+            f"--mask {','.join(hot)} (in Python, mask=[{', '.join(hot)}]), beside any already masked",
+            f"force the split, with the result marked unreliable: {_SPLIT}",
         )
-        if conflicts == "auto":
-            hot = [str(position) for position, _ in parsimony.recurrent_sites()[:8]]
-            raise ConflictError(
-                f"{objections[-1]}. You can:\n"
-                "  - use a program with a finite-sites model;\n"
-                "  - mask the sites with most changes, and lower the mutation rate to match: "
-                f"--mask {','.join(hot)} (in Python, mask=[{', '.join(hot)}]), beside any already masked;\n"
-                f"  - force the split, with the result marked unreliable: {_SPLIT}."
-            )
+    elif homoplasy > SUSPECT_HOMOPLASY and recombining and not crowded:
+        protest(
+            f"{repeats} {SUSPECT_HOMOPLASY:.2f}) for data with no other sign of hot spots, so recombination "
+            "is the likelier cause and would make θ too high",
+            *_IF_RECOMBINING,
+            f"force the split, with the result marked unreliable: {_SPLIT}",
+        )
     return _Evidence(informative, tuple(objections), p, parsimony, homoplasy)
 
 
@@ -199,9 +236,10 @@ def _notes(done: Treatment, evidence: _Evidence, recombining: bool) -> tuple[str
     notes += [f"The result is unreliable: {objection}." for objection in evidence.objections]
     if done.warned and done.reliable:
         notes.append(
-            "At this level of homoplasy the TMRCA is typically 15–30% too low and θ 5–10% too low, which "
-            "intervals do not cover."
-            + " If the locus can recombine, θ may be too high instead."
+            "At this level of homoplasy some mutations cannot be seen. By default, estimates of θ, growth "
+            "and "
+            "ages allow for them; likelihoods do not."
+            + " If the locus can recombine, θ may be too high."
             * recombining
         )
     if not recombining:

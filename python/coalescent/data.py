@@ -55,6 +55,7 @@ def describe(data: Data | Loci) -> dict[str, Any]:
         )
         summed = {
             "loci": len(each),
+            "mutations": sum(one["mutations"] for one in each),
             "root": None,
             "treatment": None,
             "reliable": all(one["reliable"] for one in each),
@@ -72,6 +73,7 @@ def describe(data: Data | Loci) -> dict[str, Any]:
     notes = done.notes + data.notes
     return common | {
         "model": "infinite-sites",
+        "mutations": done.mutations,
         "root": data.root,
         "treatment": done,
         "reliable": done.reliable,

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import Any
+from functools import partial
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,15 +10,17 @@ from numpy.typing import ArrayLike
 from coalescent._arrays import Floats
 from coalescent._memory import DEFAULT_GB
 from coalescent._options import positive_number
+from coalescent.correction import Correction, corrected
 from coalescent.data import Data, checked_data
 from coalescent.engines import Engine, Sampled, Settings, choose_engine, record
 from coalescent.errors import InputError
+from coalescent.fit import Fit
 from coalescent.grids import checked_theta, checked_thetas, grid_points
-from coalescent.growth import GrowthFit, joint_estimate
+from coalescent.growth import joint_fit
 from coalescent.loci import Loci
 from coalescent.peak import interval_drop
 from coalescent.proposals import Method
-from coalescent.results import Fit, Likelihood, LikelihoodCurve
+from coalescent.results import Likelihood, LikelihoodCurve
 from coalescent.sample import Sample
 from coalescent.sampling.curves import Estimates
 from coalescent.sampling.runs import Progress
@@ -115,7 +117,7 @@ def likelihood_curve(
     )
     sample = checked_data(sample, loci=True)
     engine = choose_engine(sample, settings, points)
-    return _curve(points, _estimate_in_order(engine, points), record(sample, engine.work()))
+    return LikelihoodCurve.of(points, _estimate_in_order(engine, points), record(sample, engine.work()))
 
 
 def mle(
@@ -125,6 +127,7 @@ def mle(
     fit_growth: bool = False,
     level: float = 0.95,
     grid: Sequence[float] | None = None,
+    correct: bool = True,
     method: Method = "auto",
     draws: int | None = None,
     seconds: float | None = None,
@@ -137,9 +140,10 @@ def mle(
 
     No range is needed. ``grid=(minimum, maximum, step)`` sets the θ of the result's ``curve``; the estimate
     and its interval are not confined to it. With ``fit_growth`` the growth rate is estimated too, the result
-    is a `GrowthFit`, and the budget is that of each run. The other options are those of `likelihood`.
+    is a `GrowthFit`, and the budget is that of each run. Where sites were split, the estimates allow for
+    hidden mutations unless ``correct`` is false. The other options are those of `likelihood`.
     """
-    drop = interval_drop(positive_number("the level", level, below=1))
+    level = positive_number("the level", level, below=1)
     points = None if grid is None else grid_points(grid)
     settings = Settings.checked(
         method, draws, seconds, standard_error, max_memory, random_seed, num_threads, growth
@@ -150,42 +154,36 @@ def mle(
             raise InputError(
                 "with growth fitted, the likelihood on a grid is a surface; see likelihood_surface"
             )
-        peak, at, fields, of_growth = joint_estimate(sample, settings, drop)
-        thetas, estimates = at.thetas, at.estimates
-    else:
-        engine, of_growth = choose_engine(sample, settings, None), {}
-        peak, thetas, estimates = engine.peak(drop, share=1.0 if points is None else 0.5)
+        return corrected(partial(joint_fit, level=level), sample, settings, "growth", correct)
+    fit = corrected(partial(_fit, level=level, points=points), sample, settings, "θ", correct)
+    if isinstance(sample, Sample) and sample.treatment.warned:
+        dropped = Sampled(sample.with_options(conflicts="drop"), replace(settings, method="mean-field"))
+        return replace(fit, theta_dropped=dropped.rough_estimate())
+    return fit
+
+
+def _fit(
+    data: Data | Loci, settings: Settings, correction: Correction, *, level: float, points: Floats | None
+) -> Fit:
+    engine, drop = choose_engine(data, settings, None), interval_drop(level)
+    peak, thetas, estimates = engine.peak(drop, share=1.0 if points is None else 0.5)
     error = float(np.interp(peak.theta, thetas, estimates.standard_error))
-    if not fit_growth:
-        if points is not None:
-            thetas, estimates = points, _estimate_in_order(engine, points)
-        fields = record(sample, engine.work())
-    dropped = None
-    if isinstance(sample, Sample) and sample.treatment.warned and not fit_growth:
-        dropped = Sampled(
-            sample.with_options(conflicts="drop"), replace(settings, method="mean-field")
-        ).rough_estimate()
-    return (GrowthFit if fit_growth else Fit)(
+    if points is not None:
+        thetas, estimates = points, _estimate_in_order(engine, points)
+    fields = record(data, engine.work())
+    return Fit(
         theta=peak.theta,
-        interval=peak.interval,
-        level=float(level),
+        interval=peak.widened(correction.theta_sd, drop),
+        level=level,
         theta_error=peak.theta_error,
         log_likelihood=peak.log_likelihood,
         standard_error=error,
-        curve=_curve(thetas, estimates, fields),
-        theta_dropped=dropped,
-        on_grid=grid is not None,
+        curve=LikelihoodCurve.of(thetas, estimates, fields),
+        on_grid=points is not None,
         **fields,
-        **of_growth,
     )
 
 
 def _estimate_in_order(engine: Engine, thetas: Floats) -> Estimates:
     distinct, places = np.unique(thetas, return_inverse=True)
     return Estimates(*(row[places] for row in vars(engine.curve(distinct)).values()))
-
-
-def _curve(thetas: Floats, at: Estimates, fields: dict[str, Any]) -> LikelihoodCurve:
-    return LikelihoodCurve(
-        theta=thetas, log_likelihood=at.log_likelihood, standard_error=at.standard_error, ess=at.ess, **fields
-    )

@@ -1,7 +1,9 @@
 """Several independent loci that share one θ and one growth rate."""
 
 from collections.abc import Sequence
+from copy import copy
 from dataclasses import dataclass
+from typing import Self
 
 from coalescent._options import positive_number
 from coalescent.alleles import AlleleCounts
@@ -46,6 +48,11 @@ class Loci:
             raise InputError(f"there are {len(samples)} loci but {len(rates)} rates")
         rates = tuple(positive_number("a relative rate", rate) for rate in rates)
         vars(self).update(samples=tuple(samples), rates=rates, length=length, notes=(note,))
+
+    def _with_samples(self, samples: Sequence[Sample | AlleleCounts]) -> Self:
+        loci = copy(self)
+        vars(loci).update(samples=tuple(samples))
+        return loci
 
     @property
     def n(self) -> int:

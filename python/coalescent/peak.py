@@ -15,6 +15,14 @@ def interval_drop(level: float) -> float:
     return NormalDist().inv_cdf((1 + level) / 2) ** 2 / 2
 
 
+def widened(centre: float, ends: tuple[float, float], sd: float, drop: float) -> tuple[float, float]:
+    """An interval at the level of ``drop``, with an independent normal error added to each side."""
+    if not sd:
+        return ends
+    below, above = (math.hypot(end - centre, sd * math.sqrt(2 * drop)) for end in ends)
+    return centre - below, centre + above
+
+
 @dataclass(frozen=True)
 class Peak:
     theta: float
@@ -28,6 +36,14 @@ class Peak:
     ) -> "Peak":
         theta = math.exp(best)
         return Peak(theta, log_likelihood, (math.exp(ends[0]), math.exp(ends[1])), theta * error)
+
+    def widened(self, sd: float, drop: float) -> tuple[float, float]:
+        """The interval, with an error of ``sd`` in ln θ added."""
+        if not sd:
+            return self.interval
+        low, high = map(math.log, self.interval)
+        low, high = map(math.exp, widened(math.log(self.theta), (low, high), sd, drop))
+        return low, high
 
 
 class Spline:

@@ -1,13 +1,14 @@
 """What the analyses return: frozen records that print for a person and convert to JSON."""
 
 import math
-from dataclasses import dataclass, field, fields
-from typing import Any
+from dataclasses import dataclass, field
+from typing import Any, Self
 
 from coalescent._arrays import Floats
 from coalescent._digits import columns, significant, with_error
 from coalescent._wording import counted
-from coalescent.display import Displayed, by_row, plain, plain_fields
+from coalescent.display import Displayed, by_row, plain
+from coalescent.sampling.curves import Estimates
 from coalescent.sampling.runs import Progress
 from coalescent.treatment import Treatment
 
@@ -122,6 +123,16 @@ class LikelihoodCurve(Result):
     standard_error: Floats
     ess: Floats
 
+    @classmethod
+    def of(cls, thetas: Floats, at: Estimates, record: dict[str, Any]) -> Self:
+        return cls(
+            theta=thetas,
+            log_likelihood=at.log_likelihood,
+            standard_error=at.standard_error,
+            ess=at.ess,
+            **record,
+        )
+
     def _answer(self) -> list[str]:
         return [self.table()]
 
@@ -140,63 +151,3 @@ class LikelihoodCurve(Result):
             standard_error=self.standard_error,
             ess=self.ess,
         )
-
-
-@dataclass(frozen=True, kw_only=True, eq=False)
-class Fit(Result):
-    """The maximum-likelihood estimate of θ.
-
-    Attributes
-    ----------
-    theta, interval, level
-        The estimate, and its likelihood-ratio interval at that confidence level.
-    theta_error
-        The Monte Carlo error of the estimate.
-    log_likelihood, standard_error
-        The maximum, and its Monte Carlo error.
-    curve
-        The likelihood around the maximum, or on the grid that was asked for.
-    theta_dropped
-        Where many sites were split, a rough estimate with the conflicting sites dropped instead.
-    """
-
-    pictures = ("likelihoods.fit",)
-
-    theta: float
-    interval: tuple[float, float]
-    level: float
-    theta_error: float
-    log_likelihood: float
-    standard_error: float
-    curve: LikelihoodCurve = field(repr=False)
-    theta_dropped: float | None = None
-    on_grid: bool = False
-
-    @property
-    def theta_per_site(self) -> float | None:
-        """Where the ``length`` is known."""
-        return self.theta / self.length if self.length else None
-
-    def to_dict(self) -> dict[str, Any]:
-        """The fields, in the types of JSON, with only the arrays of the curve."""
-        record = plain_fields(self)
-        shared = {item.name for item in fields(Result)}
-        record["curve"] = {name: value for name, value in record["curve"].items() if name not in shared}
-        return record | {"theta_per_site": plain(self.theta_per_site)}
-
-    def _answer(self) -> list[str]:
-        low, high = map(significant, self.interval)
-        lines = [f"θ = {significant(self.theta)} per locus, {100 * self.level:g}% interval {low} to {high}"]
-        if self.length:
-            each, low, high = (significant(value / self.length) for value in (self.theta, *self.interval))
-            lines.append(f"θ = {each} per site, interval {low} to {high}")
-        if self.theta_dropped is not None:
-            lines.append(
-                f"θ ≈ {significant(self.theta_dropped, 2)} with the conflicting sites dropped instead"
-            )
-        error = f"; Monte Carlo error of θ {significant(self.theta_error, 1)}" if self.draws else ""
-        return [
-            *lines,
-            f"log-likelihood {with_error(self.log_likelihood, self.standard_error)}{error}",
-            *[self.curve.table()] * self.on_grid,
-        ]

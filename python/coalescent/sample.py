@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from copy import copy
 from dataclasses import replace
 from functools import cached_property
 from typing import NoReturn, Self, Unpack
@@ -135,6 +136,12 @@ class Sample:
     def with_options(self, **changes: Unpack[Options]) -> Self:
         """The same data with other options."""
         return self._from_alignment(self._alignment, **(self._options | changes))
+
+    def _with_tree(self, tree: GeneTree) -> Self:
+        """A copy that is analysed through another tree."""
+        sample = copy(self)
+        vars(sample).update(_treated=(tree, self.treatment))
+        return sample
 
     def by_population(self) -> dict[str, Self]:
         """The sample from each population that has two sequences or more."""
@@ -270,7 +277,9 @@ class Sample:
 
     @cached_property
     def _treated(self) -> tuple[GeneTree, Treatment]:
-        tree, done = treat(self._sites, self.ancestor, self.row_haplotypes, self.conflicts, self.recombining)
+        tree, done = treat(
+            self._sites, self.ancestor, self.row_haplotypes, self.conflicts, self.recombining, self.length
+        )
         masked = self._alignment.positions[self._selection.masked]
         return tree, replace(done, masked_sites=tuple(sorted(masked.tolist())))
 

@@ -29,7 +29,7 @@ class Treatment:
     overrides
         The options that replaced the default treatment or skipped a guard.
     warned
-        Sites were split at h > 0.05, where estimates are biased by more than their intervals allow for.
+        Sites were split at h > 0.05, where hidden mutations matter.
     reliable
         False if the treatment was forced on data that the default refuses.
     notes

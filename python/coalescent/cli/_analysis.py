@@ -78,6 +78,16 @@ def add_sampling_options(parser: argparse.ArgumentParser, growth: Callable[[str]
     )
 
 
+def add_estimate_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--level", type=float, default=0.95, help="of intervals (default: 0.95)")
+    parser.add_argument(
+        "--uncorrected",
+        dest="correct",
+        action="store_false",
+        help="do not allow for the hidden mutations of split sites",
+    )
+
+
 def add_analysis_options(parser: argparse.ArgumentParser, growth: Callable[[str], object] = float) -> None:
     add_model_options(parser)
     parser.add_argument(

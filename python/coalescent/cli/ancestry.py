@@ -5,6 +5,7 @@ from typing import Any
 
 from coalescent._files import replacing, write_text
 from coalescent.cli._analysis import (
+    add_estimate_options,
     add_population_option,
     add_run_options,
     add_sampling_options,
@@ -29,7 +30,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.set_defaults(model=None)
     parser.add_argument("--theta", type=float, help="4Nμ per locus (default: integrate over it)")
     parser.add_argument("--prior", help="for θ, from scipy.stats, as in 'uniform(1, 19)' (default: 1/θ)")
-    parser.add_argument("--level", type=float, default=0.95, help="of the intervals (default: 0.95)")
+    add_estimate_options(parser)
     parser.add_argument(
         "--group",
         type=_group,
@@ -61,7 +62,10 @@ def run(args: argparse.Namespace) -> None:
         "groups": dict(args.group or ()),
         "prior": args.prior and parse_distribution(args.prior),
     }
-    names = "growth level method standard_error generation_time inheritance mutation_rate site_mutation_rate"
+    names = (
+        "growth level correct method standard_error generation_time inheritance mutation_rate "
+        "site_mutation_rate"
+    )
     options |= {name: getattr(args, name) for name in names.split()}
     if args.mutation_rate_sd is not None:
         name = "mutation_rate" if args.site_mutation_rate is None else "site_mutation_rate"

@@ -11,7 +11,7 @@ from coalescent.cli._analysis import (
 from coalescent.errors import InputError
 from coalescent.estimation import likelihood, likelihood_curve
 from coalescent.grids import grid_points
-from coalescent.growth import likelihood_surface
+from coalescent.surface import likelihood_surface
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

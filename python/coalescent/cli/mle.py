@@ -4,6 +4,7 @@ import argparse
 
 from coalescent.cli._analysis import (
     add_analysis_options,
+    add_estimate_options,
     analyse,
     analysis_options,
     numbers,
@@ -12,7 +13,7 @@ from coalescent.estimation import mle
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--level", type=float, default=0.95, help="of the interval (default: 0.95)")
+    add_estimate_options(parser)
     parser.add_argument(
         "--grid", "--theta", type=numbers, metavar="MIN:MAX:STEP", help="also give the curve at these θ"
     )
@@ -22,4 +23,4 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     options = analysis_options(args) | {"growth": args.growth, "fit_growth": args.fit_growth}
-    analyse(args, lambda data: mle(data, level=args.level, grid=args.grid, **options))
+    analyse(args, lambda data: mle(data, level=args.level, correct=args.correct, grid=args.grid, **options))

@@ -44,7 +44,7 @@ def choose_engine(
     if isinstance(data, Loci):
         planned = np.ones(SCAN_POINTS) if thetas is None else thetas
         engines = [choose_engine(each, settings.fork(index), planned) for index, each in enumerate(samples)]
-        return Joint(data, engines, settings.seed)
+        return Joint(data, engines, settings)
     if settings.growth:
         if settings.method == "exact":
             raise InputError("the exact method cannot handle growth; use 'mean-field'")

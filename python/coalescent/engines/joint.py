@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from coalescent._arrays import Floats
-from coalescent.engines.base import Engine, total_work, watterson
+from coalescent.engines.base import Engine, Settings, total_work, watterson
 from coalescent.loci import Loci
 from coalescent.peak import Peak
 from coalescent.sampling.curves import Estimates
@@ -14,17 +14,17 @@ from coalescent.search import peak_at_zero, scan
 class Joint:
     trace = ()
 
-    def __init__(self, loci: Loci, engines: Sequence[Engine], seed: int) -> None:
-        self._loci, self._engines, self._seed = loci, engines, seed
+    def __init__(self, loci: Loci, engines: Sequence[Engine], settings: Settings) -> None:
+        self._loci, self._engines, self._settings = loci, engines, settings
 
     def curve(self, thetas: Floats, near: bool = False) -> Estimates:
         pairs = zip(self._engines, self._loci.rates, strict=True)
         return Estimates.sum([engine.curve(rate * thetas, near) for engine, rate in pairs])
 
     def peak(self, drop: float, share: float) -> tuple[Peak, Floats, Estimates]:
-        guess, spread = watterson(self._loci)
+        guess, spread = watterson(self._loci, self._settings.growth)
         return scan(self, guess, spread, drop) if guess else peak_at_zero(self, drop)
 
     def work(self) -> dict[str, Any]:
         work = total_work([engine.work() for engine in self._engines])
-        return work | {"random_seed": self._seed if work["draws"] else None}
+        return work | {"random_seed": self._settings.seed if work["draws"] else None}

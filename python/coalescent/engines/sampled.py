@@ -48,12 +48,12 @@ class Sampled:
         return estimate_surface(self._runner, thetas, growths)
 
     def peak(self, drop: float, share: float) -> tuple[Peak, Floats, Estimates]:
-        guess = watterson(self._data)[0]
+        guess = watterson(self._data, self._runner.growth)[0]
         return find_peak(self._runner, guess, drop, share) if guess else peak_at_zero(self, drop)
 
     def rough_estimate(self) -> float:
         """The maximum to about 1%, from pilot runs alone."""
-        guess = watterson(self._data)[0]
+        guess = watterson(self._data, self._runner.growth)[0]
         return math.exp(locate(self._runner, guess)[1].argmax()) if guess else 0.0
 
     def work(self) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """Distributions of positive quantities, as histograms that are even in the log: scaling one is a shift."""
 
+import math
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -71,6 +72,11 @@ class Histograms:
         size = self.mass.shape[1] + factor.mass.shape[1] - 1
         mass = np.fft.irfft(np.fft.rfft(self.mass, size) * np.fft.rfft(factor.mass, size), size)
         return Histograms(self.origin + factor.origin + BIN_WIDTH / 2, np.where(mass > 1e-13, mass, 0))
+
+    def blurred(self, sd: float) -> "Histograms":
+        """Each quantity times an independent log-normal one of median 1."""
+        scores = np.linspace(-4, 4, 2 * math.ceil(4 * sd / BIN_WIDTH) * 8 + 1)
+        return self.times(Histograms.of(sd * scores, np.exp(-(scores**2) / 2))) if sd else self
 
     def distributions(self, level: float) -> list[Distribution]:
         values = np.exp(self.origin + BIN_WIDTH * (np.arange(self.mass.shape[1]) + 0.5))

@@ -2,31 +2,32 @@
 
 import math
 from collections.abc import Iterable, Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 
 from coalescent._arrays import Floats
-from coalescent._core import BIN_WIDTH, BINS
+from coalescent._core import BIN_WIDTH
 from coalescent._memory import DEFAULT_GB
 from coalescent._options import positive_number
 from coalescent._wording import listed
 from coalescent.bayes import NODES, Density, Prior, integrate
-from coalescent.engines import Sampled, Settings, choose_engine, record
+from coalescent.correction import Correction, corrected
+from coalescent.engines import Settings, choose_engine, record
 from coalescent.engines.base import total_work
 from coalescent.errors import InputError
 from coalescent.grids import checked_theta
 from coalescent.past.clock import Clock, Rate
+from coalescent.past.draws import draw_ages, draw_trees
 from coalescent.past.histograms import Histograms
 from coalescent.past.result import Age, Ancestry, LineageAge, MutationAge
 from coalescent.past.roots import describe_roots
-from coalescent.past.trees import Tree, labelled
 from coalescent.proposals import Method
 from coalescent.sample import Sample
 from coalescent.sampling.runs import Budget
 
-LEVELS = 40
 # The error of the curve from which θ's posterior comes. Neighbours share their draws, so its shape is far
 # better.
 CURVE_ERROR = 0.03
@@ -46,6 +47,7 @@ def ancestry(
     inheritance: str | None = None,
     groups: Mapping[str, Iterable[str] | str] | None = None,
     level: float = 0.95,
+    correct: bool = True,
     method: Method = "auto",
     draws: int | None = None,
     seconds: float | None = None,
@@ -70,6 +72,8 @@ def ancestry(
     groups
         By name, the sequences whose common ancestor is wanted: a list of their names, or a population's
         label.
+    correct
+        Whether to allow for hidden mutations where sites were split.
 
     The other options are those of `likelihood`.
     """
@@ -84,75 +88,87 @@ def ancestry(
     settings = Settings.checked(
         method, draws, seconds, standard_error, DEFAULT_GB, random_seed, num_threads, growth
     )
-    tree, members = (
-        sample.gene_tree,
-        {str(name): _members(sample, name, given) for name, given in (groups or {}).items()},
-    )
-    density, work = None, []
-    if theta is None:
-        budget = Budget(draws=10_000) if settings.budget.is_fixed else Budget(standard_error=CURVE_ERROR)
-        engine = choose_engine(
-            sample, replace(settings.fork(0), budget=budget, method="auto"), np.ones(2 * NODES)
-        )
-        density = integrate(sample, engine, prior)
-        planning = engine.work()
-        work.append(
-            planning
-            | {"draws": 0, "seconds": 0.0, "setup_seconds": planning["seconds"] + planning["setup_seconds"]}
-        )
-    thetas, weights = (
-        (np.array([checked_theta(theta or 0)]), np.ones(1)) if density is None else _quadrature(density)
-    )
+    named = {name: given if isinstance(given, str) else list(given) for name, given in (groups or {}).items()}
+    question = _Question(sample, None if theta is None else checked_theta(theta), prior, clock, named, level)
+    return corrected(question.answer, sample, settings, "ages", correct)
 
-    levels = np.unique(np.geomspace(1, sample.n - 1, LEVELS).round().astype(int))
-    origin = -math.log(sample.n * (sample.n + thetas[weights.argmax()] + settings.growth)) - 5
-    sums: list[Histograms] = []
-    chances, inverse_ess = np.zeros(len(tree.parents)), 0.0
-    for index, (node, weight) in enumerate(zip(thetas.tolist(), weights.tolist(), strict=True)):
-        sampled = Sampled(sample, replace(settings.fork(index + 1), budget=settings.budget.part(weight)))
-        (flat, roots), _, ess = sampled.gather(node, (tree, levels.tolist(), list(members.values()), origin))
-        times = Histograms(origin, flat.reshape(-1, BINS)).trimmed()
-        both = [times, times.scaled(math.log(node))][: 2 if clock else 1]
-        sums = (
-            [total.plus(weight, more) for total, more in zip(sums, both, strict=True)]
-            if sums
-            else [replace(h, mass=weight * h.mass) for h in both]
-        )
-        chances, inverse_ess = chances + weight * roots, inverse_ess + weight**2 / ess
-        work.append(sampled.work())
 
-    for total in sums:
-        total.mass[: tree.num_mutations] = tree.share_in_chains(total.mass[: tree.num_mutations])
-    in_generations = sums[0].distributions(level)
-    in_years = clock.years(sums[1]).distributions(level) if clock else [None] * len(in_generations)
-    ages = iter(zip(in_generations, in_years, strict=True))
-    sites = zip(tree.positions.tolist(), tree.alleles.tolist(), strict=True)
-    mutations = [MutationAge(*next(ages), at, (a, b), node) for node, (at, (a, b)) in enumerate(sites, 1)]
-    lineages = tuple(LineageAge(*next(ages), count) for count in levels.tolist())
-    of_theta = Histograms.of(
-        *((np.log(thetas), weights) if density is None else (density.logs, density.mass))
+@dataclass(frozen=True)
+class _Question:
+    sample: Sample
+    theta: float | None
+    prior: Prior | None
+    clock: Clock | None
+    groups: Mapping[str, Iterable[str] | str]
+    level: float
+
+    def answer(self, whole: Sample, settings: Settings, correction: Correction) -> Ancestry:
+        """``whole`` is the sample with any hidden mutations."""
+        sample, clock, level = self.sample, self.clock, self.level
+        members = {str(name): _members(whole, name, given) for name, given in self.groups.items()}
+        density, planning = None, []
+        if self.theta is None:
+            density, work = _theta_posterior(whole, settings, self.prior, correction)
+            planning.append(work)
+        thetas, weights = np.array([self.theta]), np.ones(1)
+        if density is not None:
+            thetas, weights = _quadrature(density, settings.aside)
+        drawn = draw_ages(whole, settings, thetas, weights, list(members.values()), correction, bool(clock))
+
+        in_generations = drawn.times.distributions(level)
+        years = clock.years(drawn.in_mutations) if clock and drawn.in_mutations else None
+        in_years = years.distributions(level) if years else [None] * len(in_generations)
+        ages, tree = zip(in_generations, in_years, strict=True), sample.gene_tree
+        sites = zip(tree.positions.tolist(), tree.alleles.tolist(), strict=True)
+        mutations = [MutationAge(*next(ages), at, (a, b), node) for node, (at, (a, b)) in enumerate(sites, 1)]
+        lineages = tuple(LineageAge(*next(ages), count) for count in drawn.levels)
+        of_theta = Histograms.of(
+            *((np.log(thetas), weights) if density is None else (density.logs, density.mass))
+        )
+        size = (
+            clock.years(of_theta).scaled(math.log(clock.size_factor)) if clock and clock.size_factor else None
+        )
+        roots, states = describe_roots(sample, drawn.roots)
+        work = total_work(planning + drawn.work) | {
+            "method": drawn.work[0]["method"],
+            "random_seed": settings.seed,
+        }
+        return Ancestry(
+            theta=self.theta,
+            theta_posterior=of_theta.distributions(level)[0] if density else None,
+            prior=density.prior if density else None,
+            level=level,
+            ess=drawn.ess,
+            tmrca=lineages[0].generations,
+            tmrca_years=lineages[0].years,
+            mutation_ages=tuple(sorted(mutations, key=lambda age: age.position)),
+            groups={name: Age(*next(ages)) for name in members},
+            lineages_through_time=lineages,
+            roots=roots,
+            ancestral_states=states,
+            effective_size=size.distributions(level)[0] if size else None,
+            size_unit=clock.counted if clock else None,
+            _sample=sample,
+            _resample=partial(draw_trees, whole, settings, thetas, weights, correction),
+            **record(sample, work),
+        )
+
+
+def _theta_posterior(
+    sample: Sample, settings: Settings, prior: Prior | None, correction: Correction
+) -> tuple[Density, dict[str, Any]]:
+    """With the work for it, which counts as set-up."""
+    budget = Budget(draws=10_000) if settings.budget.is_fixed else Budget(standard_error=CURVE_ERROR)
+    budget = budget.part(1 / 4) if settings.aside else budget
+    engine = choose_engine(
+        sample, replace(settings.fork(0), budget=budget, method="auto"), np.ones(2 * NODES)
     )
-    size = clock.years(of_theta).scaled(math.log(clock.size_factor)) if clock and clock.size_factor else None
-    roots, states = describe_roots(sample, chances)
-    return Ancestry(
-        theta=None if density else float(thetas[0]),
-        theta_posterior=of_theta.distributions(level)[0] if density else None,
-        prior=density.prior if density else None,
-        level=level,
-        ess=1 / inverse_ess,
-        tmrca=lineages[0].generations,
-        tmrca_years=lineages[0].years,
-        mutation_ages=tuple(sorted(mutations, key=lambda age: age.position)),
-        groups={name: Age(*next(ages)) for name in members},
-        lineages_through_time=lineages,
-        roots=roots,
-        ancestral_states=states,
-        effective_size=size.distributions(level)[0] if size else None,
-        size_unit=clock.counted if clock else None,
-        _sample=sample,
-        _resample=partial(_resample, sample, settings, thetas, weights),
-        **record(sample, total_work(work) | {"method": work[-1]["method"], "random_seed": settings.seed}),
-    )
+    density, work = integrate(sample, engine, prior, correction.theta_sd), engine.work()
+    return density, work | {
+        "draws": 0,
+        "seconds": 0.0,
+        "setup_seconds": work["seconds"] + work["setup_seconds"],
+    }
 
 
 def _members(sample: Sample, group: str, given: Iterable[str] | str) -> list[int]:
@@ -168,12 +184,16 @@ def _members(sample: Sample, group: str, given: Iterable[str] | str) -> list[int
     return np.bincount(sample.gene_tree.row_nodes, counts, len(sample.gene_tree.parents)).astype(int).tolist()  # type: ignore[no-any-return]
 
 
-def _quadrature(density: Density) -> tuple[Floats, Floats]:
+def _quadrature(density: Density, coarse: bool) -> tuple[Floats, Floats]:
     """A few θ and their weights, which stand for the posterior. They are whole bins apart, so
     histograms line up.
     """
     centre = float(density.mass @ density.logs)
     spread = math.sqrt(density.mass @ (density.logs - centre) ** 2)
+    if coarse:
+        # Gauss and Hermite's three points.
+        step = BIN_WIDTH * max(1, round(math.sqrt(3) * spread / BIN_WIDTH))
+        return np.exp(centre + step * np.arange(-1, 2)), np.array([1, 4, 1]) / 6
     step = BIN_WIDTH * max(1, round(min(SPACING * spread, 0.6) / BIN_WIDTH))
     places = (density.logs - centre) / step
     nodes = np.arange(math.floor(places[0]) - 1, math.ceil(places[-1]) + 2)
@@ -189,22 +209,3 @@ def _quadrature(density: Density) -> tuple[Floats, Floats]:
     )
     kept = weights > 5e-4
     return np.exp(centre + step * nodes[kept]), weights[kept] / weights[kept].sum()
-
-
-def _resample(
-    sample: Sample, settings: Settings, thetas: Floats, weights: Floats, count: int, seed: int
-) -> list[Tree]:
-    rng, trees = np.random.default_rng(seed), []
-    for index, (theta, wanted) in enumerate(
-        zip(thetas.tolist(), rng.multinomial(count, weights).tolist(), strict=True)
-    ):
-        if wanted:
-            # With ten times their number in ESS, few of the trees share a draw.
-            budget = (
-                settings.budget
-                if settings.budget.is_fixed
-                else Budget(standard_error=min(0.03, (10 * wanted) ** -0.5))
-            )
-            engine = Sampled(sample, replace(settings, seed=seed, budget=budget).fork(index))
-            trees += labelled(sample, theta, engine.gather(theta, (sample.gene_tree, wanted))[0], rng)
-    return [trees[place] for place in rng.permutation(len(trees))]

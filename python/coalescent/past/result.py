@@ -6,10 +6,10 @@ from typing import Any
 
 from coalescent._digits import columns, significant
 from coalescent._options import resolve_seed, whole_number
+from coalescent.correction import Corrected
 from coalescent.display import flat
 from coalescent.past.histograms import Distribution
 from coalescent.past.trees import Tree
-from coalescent.results import Result
 from coalescent.sample import Sample
 from coalescent.tree_diagram import tree_height
 
@@ -76,7 +76,7 @@ class Root:
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class Ancestry(Result):
+class Ancestry(Corrected):
     """The posterior of the sample's past.
 
     Attributes
@@ -94,6 +94,7 @@ class Ancestry(Result):
     """
 
     pictures = ("ages.tmrca", "ages.mutations", "ages.lineages", "ages.tree")
+    figures = ("theta_posterior", "tmrca", "tmrca_years", "mutation_ages", "groups", "effective_size")
 
     theta: float | None
     theta_posterior: Distribution | None
@@ -136,7 +137,7 @@ class Ancestry(Result):
         )
 
     def _answer(self) -> list[str]:
-        lines = [f"TMRCA {Age(self.tmrca, self.tmrca_years).text(self.level)}"]
+        lines = [f"TMRCA {Age(self.tmrca, self.tmrca_years).text(self.level)}", *self._beside()]
         lines += [f"ancestor of {name}: {age.text(self.level)}" for name, age in self.groups.items()]
         if self.effective_size:
             lines.append(f"effective size {self.effective_size.text(f' {self.size_unit}', self.level)}")

@@ -1,13 +1,14 @@
 """Whole genealogies of the user's sequences, as Newick and as tskit tree sequences."""
 
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 import numpy as np
 
 from coalescent._arrays import Floats, Integers
 from coalescent._extras import require
 from coalescent._wording import newick_label
+from coalescent.hidden import HIDDEN
 from coalescent.sample import Sample
 
 
@@ -35,6 +36,11 @@ class Tree:
     mutations: tuple[Mutation, ...]
     theta: float
     length: float
+
+    def scaled(self, factor: float) -> Self:
+        """With every time multiplied by ``factor``."""
+        mutations = tuple(replace(each, time=factor * each.time) for each in self.mutations)
+        return replace(self, times=factor * self.times, mutations=mutations)
 
     def newick(self) -> str:
         parts = [newick_label(name) for name in self.names]
@@ -97,6 +103,8 @@ def labelled(sample: Sample, theta: float, drawn: list[Any], rng: np.random.Gene
         mutations = []
         for node, into, time, below in reversed(events):
             site = shuffled[max(node, into) - 1]
+            if tree.columns[site] == HIDDEN:
+                continue
             old, new = tree.alleles[site][:: 1 if node > into else -1].tolist()
             mutations.append(
                 Mutation(positions[site].item(), int(renamed[below]), max(time, times[below]), old, new)

@@ -12,8 +12,9 @@ from coalescent.plots.style import BLACK, BLUE, GROWTH, ORANGE, THETA, finish, f
 
 if TYPE_CHECKING:
     from coalescent.bayes import Posterior
-    from coalescent.growth import GrowthFit, Surface
-    from coalescent.results import Fit, LikelihoodCurve
+    from coalescent.fit import Fit, GrowthFit
+    from coalescent.results import LikelihoodCurve
+    from coalescent.surface import Surface
 
 
 def _line(curve: "LikelihoodCurve", ax: Axes, exact: "LikelihoodCurve | None") -> None:

@@ -112,6 +112,7 @@ def estimate_curve(
     focus: float | None = None,
 ) -> Estimates:
     """Estimates at distinct, increasing θ. Where reweighting has lost too much ESS, it draws afresh."""
+    runner.renew()
     if thetas.size == 1 or not runner.adapts:
         proposal = anchor.proposal if anchor else runner.fit(_middle(thetas))
         return Estimates(*_draw(runner, proposal, thetas, share, focus))

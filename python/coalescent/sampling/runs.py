@@ -127,6 +127,8 @@ class Runner:
         self.draws = 0
         self.seconds = 0.0
         self.doubts: list[str] = []
+        # The draws and seconds at which the present budget began.
+        self._begun = (0, 0.0)
         # Of the latest run, and who is told of it as it goes.
         self.trace: tuple[Progress, ...] = ()
         self.callback: Callable[[Progress], object] | None = None
@@ -134,6 +136,12 @@ class Runner:
     @property
     def setup_seconds(self) -> float:
         return time.perf_counter() - self._start - self.seconds
+
+    def renew(self) -> None:
+        """A search that must look again would otherwise have one draw to do it with."""
+        drawn, spent = self.draws - self._begun[0], self.seconds - self._begun[1]
+        if drawn >= (self._budget.draws or math.inf) or spent >= (self._budget.seconds or math.inf):
+            self._begun = (self.draws, self.seconds)
 
     def _next_seed(self) -> int:
         # An odd step of about 2^64 / φ keeps the runs of neighbouring seeds apart.
@@ -226,7 +234,8 @@ class Runner:
 
     def _spend(self, sampler: _core.Sampler, draw: Draw, share: float | None) -> str | None:
         draws, seconds = self._budget.draws, self._budget.seconds
-        drawn, spent = self.draws, self.seconds + self.setup_seconds * self._budget.counts_setup
+        drawn = self.draws - self._begun[0]
+        spent = self.seconds - self._begun[1] + self.setup_seconds * self._budget.counts_setup
         if share is None:
             share, drawn, spent = 1.0, 0, 0.0
         draws = UNLIMITED if draws is None else max(1, round(share * (draws - drawn)))
