@@ -1,4 +1,4 @@
-"""The tutorial's ABC study as whole commands, `reg` beside ABCreg, and how often the study is right."""
+"""The tutorial's ABC study as whole commands, and `reg` beside ABCreg's."""
 
 import shutil
 from pathlib import Path
@@ -6,9 +6,9 @@ from pathlib import Path
 import numpy as np
 
 from coalescent import abc
-from harness import COALESCENT, SCRATCH, arguments, table, whole_command
+from harness import COALESCENT, SCRATCH, arguments, figure, table, times, whole_command
 
-args = arguments(__doc__, reg="the program reg of ABCreg")
+args = arguments(__doc__)
 HOME, FIVE = Path(SCRATCH.name), ["pi", "ss", "D", "thetaH", "H"]
 study = abc.Study("tutorial")
 shutil.copy(study.inputs[0], HOME)
@@ -43,12 +43,12 @@ def reg_row(observations: int) -> list[object]:
         "-T",
     ]
     ours = whole_command([COALESCENT, "reg", *flags], args.repeats)[0]
-    theirs = whole_command([args.reg, *flags], args.repeats)[0] if args.reg else np.nan
-    return [observations, f"{ours:.2f}", f"{theirs:.2f}", f"{theirs / ours:.1f}"]
+    theirs = whole_command(["reg", *flags], args.repeats)[0] if shutil.which("reg") else np.nan
+    return [observations, figure(ours), figure(theirs), times(theirs / ours)]
 
 
 table(
-    ["rows", "table", "seconds", "peak MB"],
+    ["Rows", "Table", "Seconds", "Peak MB"],
     (study_row(size, saved) for size in (10**6, 10**7) for saved in (False, True)),
 )
 
@@ -56,26 +56,4 @@ simulated = abc.simulate(study.models, 10**6, random_seed=args.seed)
 rows = np.column_stack([simulated["model"] == "B", *(simulated[name] for name in ("T", *FIVE))])
 rows = np.random.default_rng(args.seed).permutation(rows)
 np.savetxt(HOME / "prior", rows, ["%d", "%.6f", "%.6f", "%d", "%.6f", "%.6f", "%.6f"], "\t")
-table(["observations", "coalescent reg, s", "ABCreg, s", "ratio"], map(reg_row, (1, 100)))
-
-SETS = {
-    "eight": None,
-    "five": FIVE,
-    "pi, ss": ["pi", "ss"],
-    "within and between": ["pi_within", "pi_between"],
-}
-OTHERS = [{"transform": each} for each in ("none", "log", "tangent")]
-OTHERS += [{"method": "rejection", "choice": "counts"}, {"method": "ridge", "choice": "forest"}]
-
-
-def accuracy_row(label: str, options: dict[str, str]) -> list[str]:
-    check = abc.validate(simulated, 2000, statistics=SETS[label], random_seed=args.seed, **options)
-    changed = ", ".join(options.values()) or "defaults"
-    return [label, changed, f"{check.accuracy:.1%}", f"{check.error['T']:.3f}", f"{check.coverage['T']:.1%}"]
-
-
-cases = [(label, {}) for label in SETS] + [("eight", options) for options in OTHERS]
-table(
-    ["statistics", "options", "right model", "error of T", "coverage"],
-    (accuracy_row(*case) for case in cases),
-)
+table(["Observations", "`coalescent reg`, s", "ABCreg, s", "Speed over ABCreg"], map(reg_row, (1, 100)))

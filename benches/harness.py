@@ -1,7 +1,7 @@
 """What the benchmark scripts share: inputs, timing and tables."""
 
 import argparse
-import os
+import math
 import statistics
 import subprocess
 import sys
@@ -14,29 +14,29 @@ import msprime
 import numpy as np
 
 COALESCENT = str(Path(sys.executable).with_name("coalescent"))
+LONG_SECONDS = 1.0
 SCRATCH = tempfile.TemporaryDirectory()
 
 
-def arguments(description: str | None, **paths: str) -> argparse.Namespace:
-    """Each keyword is an optional path, with its help. Without it, the rows or columns that need it are left
-    out.
-    """
+def arguments(description: str | None) -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=description)
-    for name, text in paths.items():
-        parser.add_argument(f"--{name.replace('_', '-')}", type=Path, help=text)
     parser.add_argument("--repeats", type=int, default=3, help="runs of which the median is shown")
     parser.add_argument("--seed", type=int, default=2027, help="of the simulated inputs")
     return parser.parse_args()
 
 
-def simulated_table(n: int, theta: float, growth: float, seed: int) -> Path:
-    """A 0/1 table with counts, simulated by msprime."""
+def simulated(n: int, theta: float, growth: float, seed: int) -> tuple[np.ndarray, np.ndarray]:
+    """Distinct 0/1 rows and their counts, from msprime."""
     demography = msprime.Demography.isolated_model([0.5], growth_rate=[growth])
     trees = msprime.sim_ancestry(n, ploidy=1, demography=demography, random_seed=seed)
-    model = msprime.BinaryMutationModel()
-    trees = msprime.sim_mutations(trees, rate=theta, discrete_genome=False, model=model, random_seed=seed)
-    rows, counts = np.unique(trees.genotype_matrix().T, axis=0, return_counts=True)
-    return save_table(f"simulated_n{n}_s{rows.shape[1]}{'_star' * (growth > 0)}", rows, counts)
+    # With the tree's own seed, the mutations would depend on its times.
+    options = {"discrete_genome": False, "model": msprime.BinaryMutationModel(), "random_seed": seed + 10**6}
+    trees = msprime.sim_mutations(trees, theta, **options)
+    return np.unique(trees.genotype_matrix().T, axis=0, return_counts=True)
+
+
+def simulated_table(n: int, theta: float, growth: float, seed: int) -> Path:
+    return save_table(f"simulated_{n}_{theta}_{growth}_{seed}", *simulated(n, theta, growth, seed))
 
 
 def save_table(name: str, rows: np.ndarray, counts: np.ndarray) -> Path:
@@ -59,16 +59,22 @@ def whole_command(command: str | Sequence[object], repeats: int) -> tuple[float,
         seconds, megabytes = map(float, output([sys.executable, "-S", "-c", measure, *words]).split())
         return seconds, megabytes
 
-    return medians(once() for _ in range(repeats))
+    return medians(repeated(once, repeats))
 
 
 def timed(call: Callable[[], object], repeats: int) -> float:
-    def once() -> float:
+    def once() -> tuple[float]:
         start = time.perf_counter()
         call()
-        return time.perf_counter() - start
+        return (time.perf_counter() - start,)
 
-    return statistics.median(once() for _ in range(repeats))
+    return medians(repeated(once, repeats))[0]
+
+
+def repeated(run: Callable[[], Sequence[float]], repeats: int) -> list[Sequence[float]]:
+    """Runs whose first figure is their seconds. A long one is steady enough alone."""
+    first = run()
+    return [first, *(run() for _ in range(repeats - 1) if first[0] < LONG_SECONDS)]
 
 
 def medians(runs: Iterable[Sequence[float]]) -> tuple[float, ...]:
@@ -76,15 +82,17 @@ def medians(runs: Iterable[Sequence[float]]) -> tuple[float, ...]:
 
 
 def output(command: Sequence[object]) -> str:
-    return subprocess.run(
-        [os.fspath(str(word)) for word in command], capture_output=True, text=True, check=True
-    ).stdout
+    words = list(map(str, command))
+    return subprocess.run(words, capture_output=True, text=True, check=True, cwd=SCRATCH.name).stdout
 
 
-def named_values(text: str) -> dict[str, float]:
-    """From a line of alternating names and numbers."""
-    words = text.split()
-    return dict(zip(words[::2], map(float, words[1::2]), strict=True))
+def figure(value: float) -> str:
+    """Two significant digits. A peer that is not on the path leaves its cell empty."""
+    return "" if math.isnan(value) else f"{float(f'{value:.2g}'):,.10g}"
+
+
+def times(ratio: float) -> str:
+    return figure(ratio) and f"{figure(ratio)}×"
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

@@ -153,9 +153,9 @@ def report(trials):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data-sets", type=int, default=60, help="in each band, for each size history")
+    parser.add_argument("--data-sets", type=int, default=50, help="in each band, for each size history")
     parser.add_argument("--sizes", type=int, nargs=2, default=(20, 200), help="the least and greatest n")
-    parser.add_argument("--seed", type=int, default=5_000_000)
+    parser.add_argument("--seed", type=int, default=6_000_000)
     parser.add_argument("--json", default=os.devnull, help="where to write a line for each trial")
     args = parser.parse_args()
     with Pool() as pool:

@@ -1,4 +1,4 @@
-"""``coalescent check`` on large files, and the treatment of their conflicts."""
+"""``coalescent check`` on large files."""
 
 import gzip
 from pathlib import Path
@@ -6,8 +6,7 @@ from pathlib import Path
 import msprime
 import numpy as np
 
-import coalescent as co
-from harness import COALESCENT, SCRATCH, arguments, table, timed, whole_command
+from harness import COALESCENT, SCRATCH, arguments, table, whole_command
 
 args = arguments(__doc__)
 folder = Path(SCRATCH.name)
@@ -47,7 +46,7 @@ files = {
     "the same, PHYLIP": f"1000 16569\n{named}".encode(),
     "the same, NEXUS": f"#NEXUS\nbegin data; dimensions ntax=1000 nchar=16569; matrix\n{named};end;".encode(),
     "100,000 sequences of 650 bases, FASTA": fasta(genomes(100_000, 650, 10)).encode(),
-    "2,500 samples by 20,000 records, VCF": vcf(2500, 20_000).encode(),
+    "2,500 samples by 20,000 random records, VCF": vcf(2500, 20_000).encode(),
 }
 
 
@@ -57,6 +56,4 @@ def check(name: str) -> list[str]:
     return [name, f"{len(files[name]) / 1e6:.0f}", f"{seconds:.2f}", f"{megabytes:.0f}"]
 
 
-table(["file", "MB", "check, s", "peak MB"], map(check, files))
-seconds = timed(lambda: co.Sample(mitochondria, conflicts="split").gene_tree, args.repeats)
-print(f"The parsimony search and its guard on the 1,000 genomes: {seconds:.1f} s")
+table(["File", "MB", "Seconds", "Peak MB"], map(check, files))

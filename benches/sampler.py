@@ -1,79 +1,107 @@
-"""The mean-field sampler's ESS per second and set-up, and the whole ``mle`` command."""
+"""The mean-field sampler's effective draws a second, beside treeIS, and for the TMRCA beside tree-zig-zag."""
 
-import csv
-from collections.abc import Iterator
+import io
+import math
+import shutil
+import time
 from pathlib import Path
+
+import numpy as np
 
 import coalescent as co
 from harness import (
     COALESCENT,
+    SCRATCH,
     arguments,
+    figure,
     medians,
-    named_values,
     output,
+    save_table,
     simulated_table,
     table,
+    times,
     whole_command,
 )
 
-args = arguments(
-    __doc__,
-    trees="a folder of 0/1 tables, listed with their root, theta and growth in its EXPECTED.tsv",
-    prototype="a build of the plain, one-thread prototype of the sampler",
-)
+args = arguments(__doc__)
+ward = co.datasets.load("griffiths-tavare-1994")
+WARD = save_table("ward", ward.haplotypes, ward.counts)
 
 
-def cases() -> Iterator[tuple[Path, str, float]]:
-    if args.trees:
-        yield args.trees / "table1.txt", "zeros", 2
-        yield from ((args.trees / "griffiths_tavare.txt", root, 4.8) for root in ("zeros", "unknown"))
-        with (args.trees / "EXPECTED.tsv").open() as file:
-            for row in csv.DictReader(file, delimiter="\t"):
-                yield (
-                    args.trees / row["file"],
-                    row["root"],
-                    float(row["theta"]) if row["growth"] == "0" else 150,
-                )
-    for n, theta, growth in [(30, 8, 0), (400, 90, 0), (400, 3000, 5000), (2500, 12, 0)]:
-        path = simulated_table(n, theta, growth, args.seed)
-        yield from ((path, root, 100 if growth else theta) for root in ("zeros", "unknown"))
-
-
-def speeds(path: Path, root: str, theta: float) -> list[object]:
+def speeds(path: Path, root: str, theta: float) -> list[str]:
     sample = co.read(path, root=root)
-    draws = int(4e7 / (sample.n + sample.num_sites))
+    draws = int(2e7 / (sample.n + sample.num_sites))
 
     def measure(seed: int) -> list[float]:
         options = {"method": "mean-field", "draws": draws, "random_seed": seed}
         one, two = (co.likelihood(sample, theta, num_threads=threads, **options) for threads in (1, 2))
-        figures = [one.ess / draws, one.ess / one.seconds, one.seconds / two.seconds, one.setup_seconds]
-        if not args.prototype:
-            return figures
-        unrooted = ["unrooted"] * (root == "unknown")
-        peer = named_values(output([args.prototype, path, theta, draws // 2, 0, seed, *unrooted]))
-        return [*figures, figures[1] / peer["ess_per_s"], one.setup_seconds / peer["setup_s"]]
+        return [one.ess / draws, one.ess / one.seconds, one.seconds / two.seconds, one.setup_seconds]
 
-    share, rate, scaling, setup, *ratios = medians(map(measure, range(args.repeats)))
-    row = [
-        path.stem,
-        root,
-        f"{theta:g}",
-        f"{share:.0%}",
-        f"{rate:,.0f}",
-        f"{scaling:.2f}×",
-        f"{setup * 1e3:.0f}",
-    ]
-    return [*row, f"{ratios[0]:.1f}×", f"{ratios[1]:.2f}×"] if ratios else row
+    share, rate, scaling, setup = medians(map(measure, range(args.repeats)))
+    whole = whole_command([COALESCENT, "mle", path, "--root", root, "--seed", 1], args.repeats)
+    row = [f"{sample.n:,}, {sample.num_sites}", root.replace("zeros", "known"), f"{share:.0%}", figure(rate)]
+    return [*row, times(scaling), figure(1e3 * setup), *map(figure, whole)]
 
 
-def whole_mle(data: Path, root: str) -> list[object]:
-    seconds, megabytes = whole_command([COALESCENT, "mle", data, "--root", root, "--seed", 1], args.repeats)
-    return [data.stem, root, f"{seconds:.2f}", f"{megabytes:.0f}"]
+def tree_is(peer: str) -> float:
+    """Microseconds a draw. The difference of two runs leaves out its reading of the data and its table."""
+    if not shutil.which(peer):
+        return math.nan
+    (Path(SCRATCH.name) / f"proposal-{ward.n}.txt").write_text(output(["precompute", ward.n, 4.8]))
+    few, many = (whole_command([peer, WARD, 4.8, k, k, 0, 0], args.repeats)[0] for k in (10, 10_010))
+    return 100 * (many - few)
 
 
-header = ["data", "root", "θ", "ESS share", "ESS/s, 1 thread", "2 threads", "set-up, ms"]
-header += ["ESS/s over prototype's", "set-up over prototype's"] * bool(args.prototype)
-table(header, (speeds(*case) for case in cases()))
-table(
-    ["data", "root", "mle, s", "MB"], (whole_mle(*job) for job in dict.fromkeys(case[:2] for case in cases()))
-)
+def sd(moves):
+    return moves.copies
+
+
+def step_rules() -> list[list[str]]:
+    """treeIS draws from the same law as our rule of that name, so it has the same share of ESS."""
+    rows = []
+    rules = {"EGT": ("egt", "gt"), "SD": ("sd", "sd"), "HUW": ("huw", "huw"), "singleton": ("singleton", "")}
+    for name, (rule, peer) in (rules | {"SD in Python": (sd, ""), "mean-field": ("mean-field", "")}).items():
+        runs = [
+            co.likelihood(ward, 4.8, method=rule, draws=500_000, num_threads=1, random_seed=seed)
+            for seed in range(args.repeats)
+        ]
+        cost, rate = medians((1e6 * run.seconds / run.draws, run.ess / run.seconds) for run in runs)
+        theirs = tree_is(peer)
+        rows.append([name, figure(cost), figure(rate), figure(theirs), figure(rate * cost / theirs)])
+    return rows
+
+
+def zig_zag() -> float:
+    """By batch means, with the settings that its author gives for these data."""
+    if not shutil.which("tree-zig-zag"):
+        return math.nan
+    settings = Path(SCRATCH.name) / "zig-zag.cfg"
+    settings.write_text(
+        f'mutation_velocity = 8.0; run_length = 5e3; hybrid_rate = 0.0; input_file = "{WARD}";'
+    )
+    start = time.perf_counter()
+    text = output(["tree-zig-zag", settings])
+    seconds, heights = time.perf_counter() - start, np.loadtxt(io.StringIO(text), usecols=1)
+    return (
+        30 * heights.var() / np.var([batch.mean() for batch in np.array_split(heights, 30)], ddof=1) / seconds
+    )
+
+
+cases = [(WARD, root, 4.8) for root in ("zeros", "unknown")]
+cases += [(simulated_table(100, 100, 0, args.seed), root, 100) for root in ("zeros", "unknown")]
+cases += [(simulated_table(n, theta, 0, args.seed), "zeros", theta) for n, theta in [(1000, 40), (5500, 5)]]
+header = [
+    "Sequences, sites",
+    "Root",
+    "ESS share",
+    "ESS/s",
+    "On two threads",
+    "Set-up, ms",
+    "`mle`, s",
+    "Peak MB",
+]
+table(header, (speeds(*case) for case in cases))
+table(["Griffiths–Tavaré data", "µs a draw", "ESS/s", "treeIS, µs", "treeIS, ESS/s"], step_rules())
+past = co.ancestry(ward, draws=300_000, num_threads=1, random_seed=1)
+ours, theirs = past.ess / (past.seconds + past.setup_seconds), zig_zag()
+table(["The TMRCA, θ unknown", "`ancestry`", "tree-zig-zag"], [["ESS/s", figure(ours), figure(theirs)]])

@@ -149,6 +149,7 @@ def test_intervals_gain_the_error_of_the_correction(sample, monkeypatch):
         )
         return (np.diff(logs)[:, 0] / 1.96 / [2, 2, 2, 1]) ** 2, fit.correction, joint.p_value
 
+    monkeypatch.setattr(correction, "AGE_POWER", 0)
     wide, errors, p = variances()
     monkeypatch.setattr(correction, "ERRORS", {})
     narrow, _, smaller_p = variances()

@@ -25,7 +25,7 @@ from coalescent.sample import Sample
 
 # With P mutations seen and a loss of ln(all / seen), the error left in a log has a part from chance, in units
 # of √(loss / P), and one that more data would not shrink, in units of the loss.
-ERRORS = {"theta_sd": (1.6, 0.15), "growth_sd": (6.0, 0.6), "age_sd": (4.3, 0.55)}
+ERRORS = {"theta_sd": (1.6, 0.15), "growth_sd": (6.5, 0.8), "age_sd": (4.3, 0.55)}
 # The search shortens long edges by attaching clades where they fit best, which replays on its own tree show
 # only in part. So ages gain this power of the ratio by which long edges have already gained more than others.
 AGE_POWER = 1.5
@@ -42,7 +42,7 @@ class Correction:
     theta_sd, growth_sd, age_sd
         The error that is left in ln θ, ln(1 + growth) and the log of an age. Intervals include it.
     age_factor
-        By which ages were multiplied, beyond the effect of those mutations.
+        By which ages were multiplied, and 1 + growth divided, beyond the effect of those mutations.
     """
 
     hidden_mutations: int = 0

@@ -130,11 +130,16 @@ def joint_fit(data: Data | Loci, settings: Settings, correction: Correction, *, 
     # θ of the present rises and falls with the growth rate, so it shares in that error.
     spread = math.hypot(correction.theta_sd, 0.4 * correction.growth_sd)
     low, high = Peak(theta, top, profile.theta_interval()).widened(spread, drop)
-    growth, unbounded = (math.inf, True) if best > _END - 0.5 else (math.expm1(best), ends[1] == math.inf)
-    slowest, fastest = widened(best, ends, correction.growth_sd, drop)
     statistic = max(0.0, 2 * (top - slices[0].peak.log_likelihood)) if best > 0 else 0.0
-    # The statistic is the square of an estimate over its sd, and that sd grows by the correction's.
-    tested = statistic / (1 + statistic * (correction.growth_sd / best) ** 2) if statistic else 0.0
+    # Older ancestors mean slower growth.
+    shift = math.log(correction.age_factor)
+    centre = max(best - shift, 0.0)
+    slowest, fastest = (max(end - shift, 0.0) for end in widened(best, ends, correction.growth_sd, drop))
+    growth, unbounded = (math.inf, True) if best > _END - 0.5 else (math.expm1(centre), ends[1] == math.inf)
+    # The statistic is the square of an estimate over its sd, and the correction changes both.
+    tested = statistic and statistic * (centre / best) ** 2 / (
+        1 + statistic * (correction.growth_sd / best) ** 2
+    )
     fields = record(data, profile.work())
     note = f"The data do not bound growth or θ from above: rates up to {MAX_GROWTH:,.0f} fit about as well."
     fields |= {"growth": growth, "notes": (note,) * unbounded + fields["notes"]}
@@ -147,7 +152,7 @@ def joint_fit(data: Data | Loci, settings: Settings, correction: Correction, *, 
         log_likelihood=top,
         standard_error=float(np.interp(theta, nearest.thetas, nearest.estimates.standard_error)),
         curve=LikelihoodCurve.of(nearest.thetas, nearest.estimates, fields),
-        growth_interval=(math.expm1(max(slowest, 0.0)), math.expm1(fastest)),
+        growth_interval=(math.expm1(slowest), math.expm1(fastest)),
         statistic=statistic,
         p_value=growth_p_value(tested, fields["loci"]),
         profile=(np.expm1(profile.x), profile.curve(profile.x)),
