@@ -96,3 +96,11 @@ def test_extreme_theta(theta, root):
     sample = co.datasets.load("wakeley-2009", root=root)
     run = estimate(sample, theta, 1)
     assert abs(run.log_likelihood - oracles.log_likelihood(sample, theta)) < 4 * run.standard_error
+
+
+def test_every_fit_to_a_large_unrooted_star_is_good():
+    """On the pilot's small tables nearly all of its draws are impossible, and must still rank the roots."""
+    sample = oracles.simulated(600, 400, seed=7, growth=100, root="unknown")
+    runs = [co.likelihood(sample, 270, draws=3000, random_seed=seed) for seed in range(8)]
+    assert min(run.ess / run.draws for run in runs) > 0.2
+    assert np.ptp([run.log_likelihood for run in runs]) < 6 * max(run.standard_error for run in runs)

@@ -7,8 +7,10 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from scipy import stats
 
 import coalescent as co
+from coalescent import abc
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs fork, signals and a pseudo-terminal")
 ENDLESS = [sys.executable, "-m", "coalescent", "likelihood", "griffiths-tavare-1994", "--theta", "4"]
@@ -16,8 +18,18 @@ ENDLESS += ["--method", "mean-field", "--seconds", "600"]
 
 
 def value(seed):
-    sample = co.datasets.load("griffiths-tavare-1994")
-    return co.likelihood(sample, 4.8, method="mean-field", random_seed=seed, num_threads=2).log_likelihood
+    """A figure from each kind of parallel work."""
+    sample, options = co.datasets.load("griffiths-tavare-1994"), {"random_seed": seed, "num_threads": 2}
+    hot = co.Sample(["AAAAAA", "AACAAC", "CCAACA", "CCCCAA", "CACCCA"], [5, 2, 3, 1, 2], recombining=False)
+    model = abc.Model("8 -t {theta}", priors={"theta": stats.uniform(1, 9)})
+    return (
+        co.likelihood(sample, 4.8, method="mean-field", **options).log_likelihood,
+        co.likelihood(sample, 4.8, method=lambda moves: moves.copies, draws=500, **options).log_likelihood,
+        co.ancestry(hot, 2, **options).tmrca.mean,
+        co.likelihood(hot, 2, method="exact", **options).log_likelihood,
+        co.Recursion(hot, num_threads=2).num_genealogies,
+        abc.fit(abc.simulate(model, 5000, **options), {"ss": 9}).mean["theta"],
+    )
 
 
 def test_calls_from_many_threads_match_calls_in_turn():

@@ -14,7 +14,6 @@ from coalescent._options import positive_number
 from coalescent.correction import Corrected, Correction, corrected
 from coalescent.data import Data, checked_data, num_mutations
 from coalescent.engines import Engine, Settings, choose_engine, record
-from coalescent.engines.base import watterson
 from coalescent.errors import InputError
 from coalescent.grids import MAX_THETA, MIN_THETA
 from coalescent.loci import Loci
@@ -61,7 +60,7 @@ def integrate(data: Data | Loci, engine: Engine, prior: Prior | None, blur: floa
     """The default prior is 1/θ, which knows no scale. Without variation that has no posterior, and 1/√θ
     serves. The likelihood is flattened as by a further error of ``blur`` in ln θ.
     """
-    guess, spread = watterson(data, engine.work()["growth"])
+    guess, spread = engine.guess()
     power, name = (0.0, "1/θ") if num_mutations(data) else (0.5, "1/√θ")
     support = (
         (MIN_THETA, MAX_THETA)

@@ -3,6 +3,7 @@
 import html
 import json
 import math
+from collections.abc import Sequence
 from dataclasses import fields, is_dataclass
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
@@ -16,6 +17,8 @@ if TYPE_CHECKING:
 
 
 class Displayed:
+    notes: Sequence[str] = ()
+
     @property
     def _pictures(self) -> dict[str, str]:
         """By kind, the functions of `coalescent.plots` that draw it, the default first. What follows a colon
@@ -60,7 +63,7 @@ class Displayed:
         return axes
 
     def __str__(self) -> str:
-        return "\n".join([self.summary(), *(f"note: {note}" for note in getattr(self, "notes", ()))])
+        return "\n".join([self.summary(), *(f"note: {note}" for note in self.notes)])
 
     def _repr_html_(self) -> str:
         # The class keeps a notebook from taking the user's dollars for formulas.

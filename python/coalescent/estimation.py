@@ -158,7 +158,7 @@ def mle(
     fit = corrected(partial(_fit, level=level, points=points), sample, settings, "θ", correct)
     if isinstance(sample, Sample) and sample.treatment.warned:
         dropped = Sampled(sample.with_options(conflicts="drop"), replace(settings, method="mean-field"))
-        return replace(fit, theta_dropped=dropped.rough_estimate())
+        return replace(fit, theta_dropped=dropped.guess()[0])
     return fit
 
 

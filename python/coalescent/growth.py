@@ -24,6 +24,9 @@ from coalescent.search import scan
 
 # Beyond this the genealogy is all but a star, and the likelihood changes only as a power of ln(growth).
 MAX_GROWTH = 1e6
+# A slice far from the top may be rough. That pays where draws cost more than a second set-up would: in data
+# with many events, for as long as the share of ESS is low.
+SCOUTED_EVENTS, SCOUTED_SHARE = 300, 0.3
 _END = math.log1p(MAX_GROWTH)
 
 
@@ -43,12 +46,15 @@ class Profile:
         self._data, self._settings, self._drop = data, settings, drop
         self.slices: dict[float, Slice] = {}
         self._work: list[dict[str, Any]] = []
+        self._rough: set[float] = set()
+        self._scouting = not settings.budget.is_fixed and data.n + num_mutations(data) > SCOUTED_EVENTS
         with progress_bar("fitting growth") as progress:
-            self._add(0.0)
-            while (x := self._next()) is not None:
+            x: float | None = 0.0
+            while x is not None:
                 self._add(x)
+                x = self._next()
                 if progress:
-                    progress(min(len(self.slices) / 14, 0.99))
+                    progress(min(len(self._work) / 20, 0.99))
         self.x = np.array(sorted(self.slices))
         self.curve = self.spline([self.slices[x].peak.log_likelihood for x in self.x])
 
@@ -64,26 +70,36 @@ class Profile:
             )
             guess = peaks[0].theta * math.exp(min(max(slope, 0), 1) * (x - nearest[0]))
             spread = math.log(peaks[0].interval[1] / peaks[0].interval[0]) / (2 * math.sqrt(2 * self._drop))
-        settings = replace(self._settings.fork(len(self.slices)), growth=math.expm1(x), method="mean-field")
+        settings = replace(self._settings.fork(len(self._work)), growth=math.expm1(x), method="mean-field")
+        self._rough.discard(x)
+        if self._scouting and x > max(self.slices, default=-1):
+            settings = replace(settings, budget=settings.budget.part(1 / 49))
+            self._rough.add(x)
         engine = choose_engine(self._data, settings, None)
         self.slices[x] = Slice(*scan(engine, guess, spread, self._drop))
         self._work.append(engine.work())
+        self._scouting &= self.slices[x].estimates.ess.max() < SCOUTED_SHARE * self._work[-1]["draws"]
 
     def _next(self) -> float | None:
-        """Marches out until the profile has clearly fallen, then fills in where it is steep near the top."""
+        """Marches out until the profile has clearly fallen. Near the top it then fills in where the profile
+        is steep, and draws again where it is rough.
+        """
         x = np.array(sorted(self.slices))
         values = np.array([self.slices[each].peak.log_likelihood for each in x])
         fallen = values.max() - values
         if x[-1] < _END and (x.size < 4 or fallen[-1] < self._drop + 1.5):
-            following = float(x[-1] + max(0.6, 0.25 * x[-1]))
+            # Far below the top, nothing is lost by long strides.
+            steep = x.size > 1 and values[-1] - values[-2] > 20
+            following = float(x[-1] + max(0.6, 0.25 * x[-1]) * (1 + steep))
             return following if following < _END - 1 else _END
         # In units of sd, neighbours that reach into the interval should be at most about one apart.
+        near = fallen < self._drop + 0.5
         distances = np.sqrt(2 * fallen) * np.sign(np.arange(x.size) - fallen.argmin())
-        gaps = np.where(np.minimum(fallen[:-1], fallen[1:]) < self._drop + 0.5, np.abs(np.diff(distances)), 0)
+        gaps = np.where(near[:-1] | near[1:], np.abs(np.diff(distances)), 0)
         gaps[np.diff(x) < 1e-3] = 0
-        return (
-            float(x[gaps.argmax() : gaps.argmax() + 2].mean()) if gaps.max() > 1.2 and x.size < 40 else None
-        )
+        if gaps.max() > 1.2 and x.size < 40:
+            return float(x[gaps.argmax() : gaps.argmax() + 2].mean())
+        return min(self._rough.intersection(x[near].tolist()), default=None)
 
     def theta_interval(self) -> tuple[float, float]:
         """The extremes of the contour at the interval's level, with each slice taken as a

@@ -48,7 +48,7 @@ def sections(
     parts, seeds = ["<h2>Results</h2>"], []
     for title, result in results.items():
         parts += [*[_text("h3", title)] * bool(title), _text("pre", result.summary())]
-        parts += [_text("p", f"Note: {note}") for note in getattr(result, "notes", ())]
+        parts += [_text("p", f"Note: {note}") for note in result.notes]
         parts += [image(figure_of({"": result}, kind), f"picture: {kind}") for kind in result._pictures]
         seeds.append(getattr(result, "random_seed", None))
     parts += [_text("p", f"Note: {note}") for note in notes]

@@ -19,8 +19,11 @@ POLARISED = ("thetaH", "H", "sfs", "joint_sfs")
 
 
 def choose(samples: Sequence[int], kinds: Sequence[str]) -> _core.Statistics:
-    kinds = [kinds] if isinstance(kinds, str) else kinds
-    return _core.Statistics(list(samples), [str(kind) for kind in dict.fromkeys(kinds)])
+    return _core.Statistics(list(samples), _listed_kinds(kinds))
+
+
+def _listed_kinds(kinds: Sequence[str]) -> list[str]:
+    return [kinds] if isinstance(kinds, str) else [str(kind) for kind in dict.fromkeys(kinds)]
 
 
 def summarise(
@@ -47,13 +50,10 @@ def summarise(
     unrooted = sample.root == "unknown"
     if kinds is None:
         kinds = [kind for kind in DEFAULT_STATISTICS if not (unrooted and kind in POLARISED)]
-    if unrooted and (
-        needy := [kind for kind in POLARISED if kind in ([kinds] if isinstance(kinds, str) else kinds)]
-    ):
+    kinds = _listed_kinds(kinds)
+    if unrooted and (needy := [kind for kind in POLARISED if kind in kinds]):
         raise InputError(f"{listed(needy)} needs the ancestral states; give the sample a root")
-    by_deme = sample.populations and (
-        populations or set(BY_DEME).intersection([kinds] if isinstance(kinds, str) else kinds)
-    )
+    by_deme = sample.populations and (populations or set(BY_DEME).intersection(kinds))
     labels = sample.populations if by_deme and sample.populations else ("",) * len(sample.names)
     order = list(dict.fromkeys(labels) if populations is None or sample.populations is None else populations)
     if stray := sorted(set(labels).difference(order)):

@@ -23,10 +23,8 @@ class Structure:
     def notes(self) -> tuple[str, ...]:
         note = (
             f"The {self.populations} populations differ (Φ_ST = {self.phi_st:.2f}, p = {self.p:.2g}), but "
-            "the model "
-            "is one population, so the pooled result may mislead. Analyse each apart with --by-population "
-            "(in "
-            "Python, sample.by_population())."
+            "the model is one population, so the pooled result may mislead. Analyse each apart with "
+            "--by-population (in Python, sample.by_population())."
         )
         return (note,) * (self.p <= SIGNIFICANT)
 

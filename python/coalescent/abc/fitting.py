@@ -1,6 +1,6 @@
 """The posterior of one model's parameters."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -62,32 +62,11 @@ class Adjustment:
                 method, weights = "rejection", plain
             elif design.used:
                 redundant = [name for place, name in enumerate(observed) if place not in design.used]
-                free = draws[:, : len(support.bounds)].copy()
-                for name, column in zip(support.bounds, free.T, strict=True):
-                    if name not in support.discrete and np.ptp(column) > 0:
-                        kind = (
-                            self.transform
-                            if isinstance(self.transform, str)
-                            else self.transform.get(name, "auto")
-                        )
-                        low, high = support.limits(name)
-                        forward, back = transform_of(kind, name, low, high)
-                        column[:] = back(
-                            adjust(forward(column), x, target, weights, method, self.correct_variance, design)
-                        )
-                        if outside := np.count_nonzero((column < low) | (column > high)):
-                            notes.append(
-                                f"the transform '{kind}' put {counted(int(outside), 'draw')} of {name} "
-                                "outside the prior"
-                            )
-                draws = support.complete(free)
-                broken = ~(support.allows(draws) & np.isfinite(draws).all(axis=1))
-                if broken.any():
-                    draws[broken] = near.parameters[broken]
-                    notes.append(
-                        f"left {counted(int(broken.sum()), 'draw')} unadjusted, to keep within the "
-                        "constraints"
-                    )
+
+                def regress(values: Floats) -> Floats:
+                    return adjust(values, x, target, weights, method, self.correct_variance, design)
+
+                draws = self._adjusted(draws, support, regress, notes)
         if redundant:
             notes.append(
                 f"the regression leaves out {listed(redundant)}: constant, or determined by the other "
@@ -106,6 +85,31 @@ class Adjustment:
             _support=support,
             **about,
         )
+
+    def _adjusted(
+        self, accepted: Floats, support: Support, regress: Callable[[Floats], Floats], notes: list[str]
+    ) -> Floats:
+        """The draws, with each continuous parameter regressed on its own scale. Adds to ``notes``."""
+        free = accepted[:, : len(support.bounds)].copy()
+        for name, column in zip(support.bounds, free.T, strict=True):
+            if name in support.discrete or np.ptp(column) == 0:
+                continue
+            kind = self.transform if isinstance(self.transform, str) else self.transform.get(name, "auto")
+            low, high = support.limits(name)
+            forward, back = transform_of(kind, name, low, high)
+            column[:] = back(regress(forward(column)))
+            if outside := int(np.count_nonzero((column < low) | (column > high))):
+                notes.append(
+                    f"the transform '{kind}' put {counted(outside, 'draw')} of {name} outside the prior"
+                )
+        draws = support.complete(free)
+        broken = ~(support.allows(draws) & np.isfinite(draws).all(axis=1))
+        if broken.any():
+            draws[broken] = accepted[broken]
+            notes.append(
+                f"left {counted(int(broken.sum()), 'draw')} unadjusted, to keep within the constraints"
+            )
+        return draws
 
 
 @one_blas_thread()

@@ -153,11 +153,16 @@ class Table:
     def take(self, wanted: Mapping[int, Integers]) -> dict[int, tuple[Floats, Floats]]:
         """For each model, the parameters and statistics of those rows, whose numbers must be in order."""
         parts: dict[int, list[tuple[Floats, Floats]]] = {model: [] for model in wanted}
+        left = set(wanted)
         for block in self.blocks():
             if block.model in wanted:
                 rows = wanted[block.model] - block.first
                 rows = rows[(rows >= 0) & (rows < len(block.statistics))]
                 parts[block.model].append((block.parameters[rows], block.statistics[rows]))
+                if block.first + len(block.statistics) > wanted[block.model].max(initial=-1):
+                    left.discard(block.model)
+            if not left:
+                break
         return {
             model: (np.concatenate([each[0] for each in own]), np.concatenate([each[1] for each in own]))
             for model, own in parts.items()

@@ -64,7 +64,9 @@ def _prepare(args: argparse.Namespace, argv: list[str]) -> None:
     from coalescent.cli._data import input_files
     from coalescent.cli._output import check_outputs
 
-    check_outputs(args, input_files(args) if hasattr(args, "data") else [])
+    # A study's inputs are known only once it is read.
+    if not hasattr(args, "study"):
+        check_outputs(args, input_files(args) if hasattr(args, "data") else [])
     if getattr(args, "seed", 0) is None:
         args.seed = resolve_seed(None)
         argv[1:1] = ["--seed", str(args.seed)]
@@ -96,6 +98,9 @@ def main(argv: Sequence[str] | None = None) -> int:
         if isinstance(error, BrokenPipeError):
             return 0
         print(f"coalescent: {error}", file=sys.stderr)
+        return 1
+    except MemoryError:
+        print("coalescent: out of memory", file=sys.stderr)
         return 1
     except KeyboardInterrupt:
         print("coalescent: interrupted", file=sys.stderr)

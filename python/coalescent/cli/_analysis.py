@@ -146,7 +146,7 @@ def analyse(args: argparse.Namespace, analysis: Callable[[Data | Loci], Displaye
                 _under_model(args, sample.with_options(population=label))
             )
             text, records[label] = result.summary(), result.to_dict()
-            notes += [f"{label}: {note}" for note in getattr(result, "notes", ())]
+            notes += [f"{label}: {note}" for note in result.notes]
         except (InputError, UnreliableError) as error:
             text, records[label] = f"no result: {error}", {"error": str(error)}
         texts.append(f"population {label}\n{text}")

@@ -50,7 +50,7 @@ def check_outputs(args: argparse.Namespace, inputs: Iterable[PathLike | None]) -
 def show(
     args: argparse.Namespace, result: Displayed, samples: Iterable["Sample"] = (), text: str | None = None
 ) -> None:
-    emit(args, text or result.summary(), result.to_dict(), getattr(result, "notes", ()))
+    emit(args, text or result.summary(), result.to_dict(), result.notes)
     save(args, {"": result}, samples)
 
 

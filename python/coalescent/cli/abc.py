@@ -102,11 +102,7 @@ def run(args: argparse.Namespace) -> None:
         save(
             args,
             results,
-            notes=[
-                note
-                for note in notes
-                if not any(note in getattr(each, "notes", ()) for each in results.values())
-            ],
+            notes=[note for note in notes if not any(note in each.notes for each in results.values())],
         )
 
 

@@ -69,6 +69,9 @@ class Engine(Protocol):
         to serve.
         """
 
+    def guess(self) -> tuple[float, float]:
+        """Roughly the maximum, and its sd in ln θ."""
+
     def peak(self, drop: float, share: float) -> tuple[Peak, Floats, Estimates]:
         """The maximum and the interval within ``drop`` of it, with a curve around them.
 

@@ -56,8 +56,11 @@ class Exact:
     def curve(self, thetas: Floats, near: bool = False) -> Estimates:
         return Estimates.exact(chebyshev.curve(self._evaluate, thetas))
 
+    def guess(self) -> tuple[float, float]:
+        return watterson(self._data)
+
     def peak(self, drop: float, share: float) -> tuple[Peak, Floats, Estimates]:
-        guess, spread = watterson(self._data)
+        guess, spread = self.guess()
         if guess == 0:
             return peak_at_zero(self, drop)
         peak, polynomial = chebyshev.peak(self._evaluate, guess, spread, drop)

@@ -21,8 +21,11 @@ class Joint:
         pairs = zip(self._engines, self._loci.rates, strict=True)
         return Estimates.sum([engine.curve(rate * thetas, near) for engine, rate in pairs])
 
+    def guess(self) -> tuple[float, float]:
+        return watterson(self._loci, self._settings.growth)
+
     def peak(self, drop: float, share: float) -> tuple[Peak, Floats, Estimates]:
-        guess, spread = watterson(self._loci, self._settings.growth)
+        guess, spread = self.guess()
         return scan(self, guess, spread, drop) if guess else peak_at_zero(self, drop)
 
     def work(self) -> dict[str, Any]:

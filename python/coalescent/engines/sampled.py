@@ -12,7 +12,7 @@ from coalescent.data import Data, num_mutations
 from coalescent.engines.base import Settings, watterson
 from coalescent.peak import Peak
 from coalescent.proposals import build, name_of
-from coalescent.sampling.curves import Estimates, estimate_curve, estimate_from_one, find_peak, locate
+from coalescent.sampling.curves import Anchor, Estimates, estimate_curve, estimate_from_one, find_peak, locate
 from coalescent.sampling.runs import Progress, Runner, verdicts
 from coalescent.sampling.surfaces import estimate_surface
 from coalescent.search import peak_at_zero
@@ -31,6 +31,8 @@ class Sampled:
             partial(build, data, method), adapts, events, settings.budget, settings.seed, settings.threads
         )
         self._runner.callback, self._runner.growth = callback, settings.growth
+        # Left by a guess for the next curve.
+        self._anchor: Anchor | None = None
 
     @property
     def trace(self) -> tuple[Progress, ...]:
@@ -42,7 +44,10 @@ class Sampled:
         return sampler.gathered(), verdicts(sampler)[0][0], sampler.ess[0]
 
     def curve(self, thetas: Floats, near: bool = False) -> Estimates:
-        return (estimate_from_one if near else estimate_curve)(self._runner, thetas)
+        if near:
+            return estimate_from_one(self._runner, thetas)
+        anchor, self._anchor = self._anchor, None
+        return estimate_curve(self._runner, thetas, anchor)
 
     def surface(self, thetas: Floats, growths: Floats) -> Estimates:
         return estimate_surface(self._runner, thetas, growths)
@@ -51,10 +56,14 @@ class Sampled:
         guess = watterson(self._data, self._runner.growth)[0]
         return find_peak(self._runner, guess, drop, share) if guess else peak_at_zero(self, drop)
 
-    def rough_estimate(self) -> float:
-        """The maximum to about 1%, from pilot runs alone."""
-        guess = watterson(self._data, self._runner.growth)[0]
-        return math.exp(locate(self._runner, guess)[1].argmax()) if guess else 0.0
+    def guess(self) -> tuple[float, float]:
+        """The maximum is good to about 1%, from pilot runs alone."""
+        theta, spread = watterson(self._data, self._runner.growth)
+        if not theta:
+            return theta, spread
+        self._anchor, curve = locate(self._runner, theta)
+        best, (low, high) = curve.argmax(), curve.crossings(0.5)
+        return math.exp(best), min(max(best - low, high - best), 2 * spread)
 
     def work(self) -> dict[str, Any]:
         runner = self._runner

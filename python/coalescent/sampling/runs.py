@@ -254,7 +254,8 @@ class Runner:
             error, widening, reason = _standing(sampler)
             if error <= wanted and reason is None:
                 return None
-            if sampler.draws >= most or error * math.sqrt(sampler.draws / most) > 3 * wanted:
+            # An ESS near 1 caps the error near 1, so a loose goal would never look out of reach.
+            if sampler.draws >= most or error * math.sqrt(sampler.draws / most) > 3 * min(wanted, 0.04):
                 return reason or f"the standard error is still {error:.2g} after {sampler.draws:,} draws"
             limit, goal = most, 0.99 * wanted / widening
             if error <= wanted:

@@ -16,15 +16,17 @@ fn candidates(sites: &Sites) -> Vec<(usize, Carriers)> {
 /// For each site, the number of others with which it shows all four gametes; 0 unless it has two alleles.
 pub fn conflicts_per_site(sites: &Sites, control: &Control) -> Result<Vec<usize>> {
     let candidates = candidates(sites);
-    let count = |(index, site): &(usize, Carriers)| {
+    let none = || vec![0; sites.iter().len()];
+    let with_earlier = |mut conflicts: Vec<usize>, (place, (index, site)): (usize, &(usize, Carriers))| {
         control.check()?;
-        Ok((*index, candidates.iter().filter(|(_, other)| site.conflicts(other)).count()))
+        for (other, _) in candidates[..place].iter().filter(|(_, other)| site.conflicts(other)) {
+            conflicts[*index] += 1;
+            conflicts[*other] += 1;
+        }
+        Ok(conflicts)
     };
-    let mut conflicts = vec![0; sites.iter().len()];
-    for (index, count) in candidates.par_iter().map(count).collect::<Result<Vec<_>>>()? {
-        conflicts[index] = count;
-    }
-    Ok(conflicts)
+    let parts = candidates.par_iter().enumerate().with_max_len(256).try_fold(none, with_earlier);
+    parts.try_reduce(none, |a, b| Ok(a.iter().zip(b).map(|(a, b)| a + b).collect()))
 }
 
 /// Removes the site with most conflicts, the first of equals, until no pair conflicts. Returns those removed.

@@ -39,32 +39,48 @@ impl Sites {
 }
 
 /// One site, as the bit set of the haplotypes that carry each allele found there.
-pub(super) struct Carriers(Vec<Vec<u64>>);
+pub(super) struct Carriers {
+    /// Rarest first, and padded to whole chunks.
+    sets: Vec<Vec<u64>>,
+    rarest: u32,
+}
+
+/// Words that are compared without a branch.
+const CHUNK: usize = 8;
 
 impl Carriers {
     pub fn new(site: &[u8]) -> Self {
-        let mut sets = vec![vec![0u64; site.len().div_ceil(64)]; ALLELES];
+        let mut sets = vec![vec![0u64; site.len().div_ceil(64).next_multiple_of(CHUNK)]; ALLELES];
         for (haplotype, &allele) in site.iter().enumerate() {
             sets[usize::from(allele)][haplotype / 64] |= 1 << (haplotype % 64);
         }
         sets.retain(|set| set.iter().any(|&word| word != 0));
-        // Rare alleles seldom meet, so testing them first settles most pairs at once.
-        sets.sort_by_cached_key(|set| set.iter().map(|word| word.count_ones()).sum::<u32>());
-        Self(sets)
+        let size = |set: &Vec<u64>| set.iter().map(|word| word.count_ones()).sum::<u32>();
+        sets.sort_by_cached_key(size);
+        Self { rarest: size(&sets[0]), sets }
     }
 
     pub fn alleles(&self) -> usize {
-        self.0.len()
+        self.sets.len()
     }
 
     /// Whether some haplotype has allele `mine` here and allele `theirs` at the other site.
     pub fn meets(&self, mine: usize, other: &Self, theirs: usize) -> bool {
-        self.0[mine].iter().zip(&other.0[theirs]).fold(0, |both, (a, b)| both | (a & b)) != 0
+        self.sets[mine].iter().zip(&other.sets[theirs]).any(|(a, b)| a & b != 0)
     }
 
-    /// The four-gamete test, for two sites of two alleles.
+    /// The four-gamete test, for two sites of two alleles. Of their rarer alleles, the rarer must occur both
+    /// with the other and without it; the other two gametes then follow by counting.
     pub fn conflicts(&self, other: &Self) -> bool {
-        (0..2).all(|mine| (0..2).all(|theirs| self.meets(mine, other, theirs)))
+        let (few, more) = if self.rarest <= other.rarest { (self, other) } else { (other, self) };
+        let (mut with, mut without) = (0, 0);
+        let mut chunks = few.sets[0].as_chunks::<CHUNK>().0.iter().zip(more.sets[0].as_chunks::<CHUNK>().0);
+        chunks.any(|(a, b)| {
+            for (a, b) in a.iter().zip(b) {
+                (with, without) = (with | (a & b), without | (a & !b));
+            }
+            with != 0 && without != 0
+        })
     }
 }
 

@@ -7,14 +7,16 @@ use multiversion::multiversion;
 use super::MeanField;
 use super::batch::{Batch, Keys, LINEAGE, is_join, slot};
 use super::grid::{hazard, log_pair_rate};
-use crate::lanes::{self, LANES, Lanes, exp, ln};
+use crate::lanes::{self, LANES, Lanes, exp, ln, max};
 
 /// Factors below 2^18 that can be multiplied without overflow.
 const RUN: usize = 48;
 
 /// Sorts the batch's events by time, and adds to each log weight the target's density over positions.
+///
+/// A closing that leaves its pool empty is impossible, and counts as the factor `illegal`: 0 for a true weight.
 #[multiversion(targets = "simd")]
-pub fn add_target(model: &MeanField, batch: &mut Batch, log_weights: &mut [f64]) {
+pub fn add_target(model: &MeanField, batch: &mut Batch, illegal: f64, log_weights: &mut [f64]) {
     let events = model.events;
     for (tile, log_weights) in log_weights.chunks_mut(LANES).enumerate() {
         let rows = tile * batch.rows..(tile + 1) * batch.rows;
@@ -31,10 +33,10 @@ pub fn add_target(model: &MeanField, batch: &mut Batch, log_weights: &mut [f64])
         }
 
         let sums = match model.grid.growth {
-            0.0 => log_density(model, keys, tallies, |time| (0.0, time)),
-            growth => {
-                log_density(model, keys, tallies, |time| (log_pair_rate(growth, time), hazard(growth, time)))
-            }
+            0.0 => log_density(model, keys, tallies, illegal, |time| (0.0, time)),
+            growth => log_density(model, keys, tallies, illegal, |time| {
+                (log_pair_rate(growth, time), hazard(growth, time))
+            }),
         };
         log_weights.iter_mut().zip(sums).for_each(|(log_weight, sum)| *log_weight += sum);
     }
@@ -46,6 +48,7 @@ fn log_density(
     model: &MeanField,
     keys: &[Lanes],
     tallies: &[[u32; LANES]],
+    illegal: f64,
     pair: impl Fn(f64) -> (f64, f64),
 ) -> [f64; LANES] {
     let (grid, codec) = (&model.grid, Keys::new(&model.grid));
@@ -61,7 +64,7 @@ fn log_density(
                 let (closes, lineages) = (1.0 - joins, f64::from((tallies[lane] / LINEAGE) as i32));
                 // Until its surviving lineage has arrived, a pool has one gap fewer than its blocks drew.
                 let early = closes * f64::from(1 - (tallies[lane] % LINEAGE).min(1) as i32);
-                above[lane] *= 1.0 + (joins + early) * (lineages - 1.0);
+                above[lane] *= max(1.0 + (joins + early) * (lineages - 1.0), illegal);
                 below[lane] *= 1.0 + early * lineages;
                 let log_time = grid.log_time(codec.position(keys.0[lane]));
                 let time = exp(log_time);

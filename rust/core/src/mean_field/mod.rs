@@ -141,10 +141,10 @@ impl MeanField {
     }
 
     /// Draws a genealogy into `batch` for each root in `draws`, and sets its weight.
-    fn weigh(&self, rng: &mut Rng, batch: &mut Batch, draws: &mut Draws) {
+    fn weigh(&self, rng: &mut Rng, batch: &mut Batch, illegal: f64, draws: &mut Draws) {
         draws.log_weights.resize(draws.roots.len(), 0.0);
         walk::walk(self, &draws.roots, rng, batch, &mut draws.log_weights);
-        density::add_target(self, batch, &mut draws.log_weights);
+        density::add_target(self, batch, illegal, &mut draws.log_weights);
     }
 
     /// The shapes in which anything happens, parents first.
@@ -199,7 +199,7 @@ impl RootedProposal for MeanField {
         _: &Control,
     ) -> Result<()> {
         let batch = scratch.get();
-        self.weigh(rng, batch, draws);
+        self.weigh(rng, batch, 0.0, draws);
         if detail >= Detail::Lineages {
             genealogy::list_lineages(self, batch, draws);
         }

@@ -23,8 +23,14 @@ const MAX_CELLS: usize = 5_000_000;
 const MAX_ROUNDS: usize = 30;
 const ROUND_DRAWS: usize = 128;
 
-/// Draws in each round with every root, however unlikely it looks.
+/// Draws in each round with every root. The first and last rounds try them all, and the others those whose
+/// log-likelihood is not hopelessly far below the best.
 const EVERY_ROOT: usize = 2;
+const HOPELESS: f64 = 30.0;
+
+/// On small tables nearly every large genealogy has an impossible step somewhere. Pilot weights only mark it
+/// down, or they would say nothing about the roots.
+const ILLEGAL: f64 = 0.5;
 
 /// One event in a pool that has fields.
 struct Change {
@@ -86,7 +92,7 @@ impl<'a> Pilot<'a> {
         self.model.tabulate(self.control)?;
         if !self.chances.is_known() {
             self.chances.discount(0.5);
-            self.observe(4 * draws)?;
+            self.observe(4 * draws, f64::INFINITY)?;
             self.chances.update(0.8);
         }
         Ok(self.chances)
@@ -113,8 +119,9 @@ impl<'a> Pilot<'a> {
     }
 
     /// Draws `count` genealogies by the roots' chances and a few more with every root.
-    fn observe(&mut self, count: usize) -> Result<Vec<Observed>> {
-        let roots = self.chances.pilot_roots(count, EVERY_ROOT, &mut stream(self.seed, self.next_stream));
+    fn observe(&mut self, count: usize, within: f64) -> Result<Vec<Observed>> {
+        let roots =
+            self.chances.pilot_roots(count, EVERY_ROOT, within, &mut stream(self.seed, self.next_stream));
         let batches: Vec<&[u32]> = roots.chunks(self.model.block_size().min(64)).collect();
         let (model, first_stream) = (&*self.model, self.next_stream - 1);
         let observed = self.workers.map(
@@ -123,7 +130,7 @@ impl<'a> Pilot<'a> {
             || true,
             |index, batch| {
                 let mut draws = Draws { roots: batches[index].to_vec(), ..Draws::default() };
-                model.weigh(&mut stream(self.seed, first_stream - index as u64), batch, &mut draws);
+                model.weigh(&mut stream(self.seed, first_stream - index as u64), batch, ILLEGAL, &mut draws);
                 let by_chance = count.saturating_sub(index * batches[0].len()).min(draws.roots.len());
                 Ok(summarise(model, batch, draws, by_chance))
             },
@@ -135,7 +142,7 @@ impl<'a> Pilot<'a> {
 
     /// Moves every field part of the way to its mean under the present tables, and returns the misfit.
     fn round(&mut self, count: usize, damping: f64) -> Result<f64> {
-        let observed = self.observe(count)?;
+        let observed = self.observe(count, HOPELESS)?;
         let (nodes, model) = (self.model.grid.len(), &mut *self.model);
         let room =
             |pool: &Pool| vec![[0.0; 2]; if pool.has_fields() { pool.blocks.len() * nodes } else { 0 }];

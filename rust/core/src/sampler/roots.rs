@@ -40,6 +40,13 @@ struct Class {
     draws: f64,
 }
 
+impl Class {
+    /// The estimated likelihood of all its roots together.
+    fn log_mean(&self) -> f64 {
+        self.log_total + (self.nodes.len() as f64 / self.draws.max(1e-9)).ln()
+    }
+}
+
 /// The chance with which each root is drawn, learnt from pilot draws.
 #[derive(Debug, Clone)]
 pub struct RootChances {
@@ -72,7 +79,9 @@ impl RootChances {
         let (mut chances, workers) = (RootChances::new(classes), Workers::<Scratch>::default());
         for round in 0..if chances.is_known() { 0 } else { 2 } {
             let mut streams = (0..).map(|index: u64| stream(seed, !(index << 1 | round)));
-            let roots = streams.next().map_or(vec![], |mut rng| chances.pilot_roots(1024, 32, &mut rng));
+            let roots = streams
+                .next()
+                .map_or(vec![], |mut rng| chances.pilot_roots(1024, 32, f64::INFINITY, &mut rng));
             let blocks: Vec<(&[u32], Rng)> = roots.chunks(proposal.block_size()).zip(streams).collect();
             let pilots = workers.map(
                 blocks.len(),
@@ -95,10 +104,17 @@ impl RootChances {
         self.classes.len() == 1
     }
 
-    /// Roots for a pilot round: `count` by their chances, then `each` more of every class.
-    pub fn pilot_roots(&self, count: usize, each: usize, rng: &mut Rng) -> Vec<u32> {
-        let every = self.classes.iter().flat_map(|class| std::iter::repeat_n(class.nodes[0] as u32, each));
-        (0..count).map(|_| self.pick(rng)).chain(every.filter(|_| !self.is_known())).collect()
+    /// Roots for a pilot round: `count` by their chances, then `each` more of every class whose log-likelihood
+    /// so far is `within` that of the best.
+    pub fn pilot_roots(&self, count: usize, each: usize, within: f64, rng: &mut Rng) -> Vec<u32> {
+        let least = self.best() - within;
+        let near = self.classes.iter().filter(|class| !self.is_known() && class.log_mean() >= least);
+        let every = near.flat_map(|class| std::iter::repeat_n(class.nodes[0] as u32, each));
+        (0..count).map(|_| self.pick(rng)).chain(every).collect()
+    }
+
+    fn best(&self) -> f64 {
+        self.classes.iter().map(Class::log_mean).fold(f64::MIN, f64::max)
     }
 
     /// Takes note of pilot draws, whose weights are those for their own roots.
@@ -121,10 +137,8 @@ impl RootChances {
     /// Makes the chances follow the estimated likelihoods to the given power. A power below 1 guards against
     /// the estimates' noise, which mostly makes them too low.
     pub fn update(&mut self, power: f64) {
-        let log_mean =
-            |class: &Class| class.log_total + (class.nodes.len() as f64 / class.draws.max(1e-9)).ln();
-        let best = self.classes.iter().map(log_mean).fold(f64::MIN, f64::max);
-        let mass = |class: &Class| (power * (log_mean(class) - best)).exp();
+        let best = self.best();
+        let mass = |class: &Class| (power * (class.log_mean() - best)).exp();
         let (total, count) = (self.classes.iter().map(mass).sum::<f64>(), self.classes.len() as f64);
         let mut sum = 0.0;
         self.cumulative.clear();
