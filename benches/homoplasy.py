@@ -132,23 +132,26 @@ def cell(trials, quantity):
 
 
 def report(trials):
+    """Every band, and then the high ones by size history."""
+    histories = {"both": (False, True), "constant": (False,), "growing": (True,)}
     groups = {
-        (f"{low:g}–{high:g}", "growing" if growing else "constant"): [
-            each for each in trials if each["growing"] == growing and low <= each["h"] < high
+        (f"{low:g}–{high:g}", name): [
+            each for each in trials if each["growing"] in kinds and low <= each["h"] < high
         ]
-        for growing in (False, True)
+        for name, kinds in histories.items()
         for low, high in BANDS
+        if name == "both" or low >= 0.3
     }
     table(
-        ["h", "size", "sets", *QUANTITIES],
+        ["h", "Size", "Sets", *QUANTITIES],
         (
             [*key, len(group), *(cell(group, name) for name in QUANTITIES)]
             for key, group in groups.items()
             if group
         ),
     )
-    null = [each["rejected"] for each in trials if not each["growing"] and each["h"] <= 0.5]
-    print(f"Up to h = 0.5, constant size is wrongly rejected at 5% in {np.mean(null):.1%} of {len(null)}.")
+    null = [each["rejected"] for each in trials if not each["growing"] and each["h"] <= 0.4]
+    print(f"Up to h = 0.4, constant size is wrongly rejected at 5% in {np.mean(null):.1%} of {len(null)}.")
 
 
 def main():

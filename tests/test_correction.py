@@ -183,14 +183,14 @@ def test_each_locus_is_corrected_and_threads_change_nothing(sample):
 
 
 def test_each_quantity_has_its_own_limit(sample, monkeypatch):
-    monkeypatch.setitem(conflicts.LIMITS, "ages", 0.1)
+    monkeypatch.setitem(conflicts.LIMITS, "ages", (1, 0.1))
     with pytest.raises(co.ConflictError, match=r"for ages .*above 0.10.*--conflicts split"):
         co.ancestry(sample)
     forced = co.ancestry(sample.with_options(conflicts="split"), 15, **QUICK)
     assert not forced.reliable
     assert "for ages" in forced.notes[0]
     assert co.mle(sample, random_seed=1).reliable
-    monkeypatch.setitem(conflicts.LIMITS, "summary statistics", 0.1)
+    monkeypatch.setitem(conflicts.LIMITS, "summary statistics", (1, 0.1))
     with pytest.raises(co.ConflictError, match="for summary statistics"):
         co.summarise(sample)
     with pytest.raises(co.InputError, match="True or False"):

@@ -20,8 +20,15 @@ SEED = 1
 SHUFFLES = 9_999
 REFUSAL_P = 0.01
 MAX_HOMOPLASY = 0.60
-# The homoplasy up to which each quantity is given by default. Summary statistics are not corrected.
-LIMITS = {"θ": MAX_HOMOPLASY, "growth": 0.50, "ages": 0.50, "summary statistics": 0.30}
+# The homoplasy up to which each quantity is given by default, with few sequences and with more. Summary
+# statistics are not corrected.
+FEW_SEQUENCES = 20
+LIMITS = {
+    "θ": (MAX_HOMOPLASY,) * 2,
+    "growth": (0.2, 0.4),
+    "ages": (0.4, 0.5),
+    "summary statistics": (0.3, 0.3),
+}
 # Above this, recombination that the PHI test missed is a likely cause, unless the sites show that they
 # repeat: one has three alleles, or at least this share of the locus varies.
 SUSPECT_HOMOPLASY = 0.30
@@ -112,9 +119,9 @@ def treat(
     return tree, replace(treatment, notes=_notes(treatment, evidence, recombining))
 
 
-def past_limit(done: Treatment, conflicts: str, quantity: str) -> list[str]:
+def past_limit(done: Treatment, conflicts: str, n: int, quantity: str) -> list[str]:
     """Past a quantity's limit the default refuses, and a forced split gets this reason for doubt."""
-    homoplasy, limit = done.homoplasy or 0.0, LIMITS[quantity]
+    homoplasy, limit = done.homoplasy or 0.0, LIMITS[quantity][n >= FEW_SEQUENCES]
     if homoplasy <= limit or done.action != "split" or not done.reliable:
         return []
     reason = f"too many changes are repeats for {quantity} (homoplasy h = {homoplasy:.2f}, above {limit:.2f})"

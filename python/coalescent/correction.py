@@ -109,7 +109,9 @@ def corrected(
     samples = data.samples if isinstance(data, Loci) else (data,)
     split = [each for each in samples if isinstance(each, Sample) and each.treatment.action == "split"]
     doubts = tuple(
-        doubt for sample in split for doubt in past_limit(sample.treatment, sample.conflicts, quantity)
+        doubt
+        for sample in split
+        for doubt in past_limit(sample.treatment, sample.conflicts, sample.n, quantity)
     )[:1]
     expected = {each: expected_mutations(each.gene_tree, settings.threads) for each in split if correct}
     whole = [

@@ -70,7 +70,7 @@ def summarise(
 
 def _on_tree(sample: Sample, members: Integers) -> tuple[Integers, Integers]:
     """The carriers of each mutation by population, and the copies of each haplotype."""
-    past_limit(sample.treatment, sample.conflicts, "summary statistics")
+    past_limit(sample.treatment, sample.conflicts, sample.n, "summary statistics")
     tree = sample.gene_tree
     below = np.zeros((len(tree.parents), members.shape[1]), np.int64)
     np.add.at(below, tree.row_nodes, members)
