@@ -143,7 +143,7 @@ def report(trials):
         if name == "both" or low >= 0.3
     }
     table(
-        ["h", "Size", "Sets", *QUANTITIES],
+        ["h", "Population", "Sets", *QUANTITIES],
         (
             [*key, len(group), *(cell(group, name) for name in QUANTITIES)]
             for key, group in groups.items()

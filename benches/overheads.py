@@ -59,7 +59,7 @@ def correction(n):
     """On the first simulated sample with much homoplasy."""
     trees = (simulated(seed, False, (n, n))[0] for seed in range(args.seed, 10**6))
     samples = (observed(each) for each in trees if each.num_sites > n**0.7)
-    sample = next(each for each in samples if 0.35 < each.treatment.homoplasy < 0.5)
+    sample = next(each for each in samples if 0.33 < each.treatment.homoplasy < 0.4)
     co.write(sample, path := f"{SCRATCH.name}/hot.fasta")
     row = [f"{n:,}, {sample.treatment.mutations}, {sample.treatment.homoplasy:.2f}"]
     for words in (["mle"], ["mle", "--fit-growth"], ["posterior"], ["ancestry"]):

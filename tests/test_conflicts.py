@@ -59,10 +59,10 @@ def test_the_homoplasy_guard_and_its_overrides():
 def test_much_homoplasy_without_a_sign_of_hot_spots_is_taken_for_recombination():
     assert sample_of(square(3, 3, 1)).treatment.homoplasy == 0.3
     matrix = square(4, 4)[:, [0, 4, 1, 5, 2, 6, 3, 7]]
-    for length in (None, 1601):
+    for length in (None, 8, 801):
         with pytest.raises(co.ConflictError, match=r"(?s)h = 0.33.*recombination.*--non-recombining"):
             _ = sample_of(matrix, length=length).gene_tree
-    assert sample_of(matrix, length=1600).treatment.reliable
+    assert sample_of(matrix, length=800).treatment.reliable
     assert sample_of(matrix, recombining=False).treatment.reliable
     rows = [
         "".join("AC"[cell] for cell in row) + base

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 import coalescent as co
-from coalescent import _core, conflicts, correction, hidden
+from coalescent import _core, correction, estimation, hidden, limits
 from oracles import gene_trees
 
 QUICK = {"random_seed": 1, "draws": 1000}
@@ -183,16 +183,19 @@ def test_each_locus_is_corrected_and_threads_change_nothing(sample):
 
 
 def test_each_quantity_has_its_own_limit(sample, monkeypatch):
-    monkeypatch.setitem(conflicts.LIMITS, "ages", (1, 0.1))
+    monkeypatch.setitem(limits.LIMITS, "ages", (1, 0.1))
     with pytest.raises(co.ConflictError, match=r"for ages .*above 0.10.*--conflicts split"):
         co.ancestry(sample)
     forced = co.ancestry(sample.with_options(conflicts="split"), 15, **QUICK)
     assert not forced.reliable
     assert "for ages" in forced.notes[0]
     assert co.mle(sample, random_seed=1).reliable
-    monkeypatch.setitem(conflicts.LIMITS, "summary statistics", (1, 0.1))
-    with pytest.raises(co.ConflictError, match="for summary statistics"):
-        co.summarise(sample)
+    monkeypatch.setitem(limits.LIMITS, limits.UNCORRECTED, (1, 0.1))
+    for uncorrected in (co.summarise, lambda data: co.mean(data, 5, lambda trees: trees.tmrca)):
+        with pytest.raises(co.ConflictError, match="not corrected"):
+            uncorrected(sample)
+    with pytest.raises(co.ConflictError, match="at locus 2"):
+        co.likelihood_surface([finite_sites(3)[1], sample], [5], [1])
     with pytest.raises(co.InputError, match="True or False"):
         co.mle(sample, correct="no")
 
@@ -212,3 +215,29 @@ def test_every_real_sample_gets_an_answer(shared):
         past = co.ancestry(co.read(path), random_seed=1, standard_error=0.05)
         assert past.reliable, path
         assert past.theta_posterior.mean >= 0.99 * (past.uncorrected or past).theta_posterior.mean
+
+
+def test_clean_loci_dilute_the_correction_of_a_split_one(sample):
+    clean = [finite_sites(seed, n=8)[1] for seed in range(1, 6)] + [co.Sample(["A", "A"])]
+    alone, among = (co.mle(data, standard_error=0.1).correction for data in (sample, [sample, *clean]))
+    assert alone.hidden_mutations == among.hidden_mutations
+    assert 0 < among.age_factor - 1 < (alone.age_factor - 1) / 3
+
+
+def test_sites_at_fractions_of_a_locus_are_not_taken_to_repeat(sample):
+    rows = np.array(list("ACGT"))[sample.haplotypes]
+    positions = np.linspace(0.1, 0.9, sample.num_sites)
+    fit = co.mle(co.Sample(list(map("".join, rows)), sample.counts, positions=positions, recombining=False))
+    assert fit.correction is None
+    assert "not corrected" in fit.notes[0]
+
+
+def test_a_failure_of_the_uncorrected_analysis_does_not_lose_the_result(sample, monkeypatch):
+    def fit(data, settings, *rest, whole=estimation._fit, **options):
+        if settings.aside:
+            raise co.UnreliableError
+        return whole(data, settings, *rest, **options)
+
+    monkeypatch.setattr(estimation, "_fit", fit)
+    result = co.mle(sample, random_seed=1)
+    assert (result.uncorrected, result.reliable, result.correction.hidden_mutations > 0) == (None, True, True)

@@ -1,6 +1,5 @@
 """Sites that break the infinite-sites model: their treatment, its guards, and what the user is told."""
 
-import math
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -20,25 +19,16 @@ SEED = 1
 SHUFFLES = 9_999
 REFUSAL_P = 0.01
 MAX_HOMOPLASY = 0.60
-# The homoplasy up to which each quantity is given by default, with few sequences and with more. Summary
-# statistics are not corrected.
-FEW_SEQUENCES = 20
-LIMITS = {
-    "θ": (MAX_HOMOPLASY,) * 2,
-    "growth": (0.2, 0.4),
-    "ages": (0.4, 0.5),
-    "summary statistics": (0.3, 0.3),
-}
 # Above this, recombination that the PHI test missed is a likely cause, unless the sites show that they
 # repeat: one has three alleles, or at least this share of the locus varies.
 SUSPECT_HOMOPLASY = 0.30
-CROWDED = 0.005
+CROWDED = 0.01
 WARNING_HOMOPLASY = 0.05
 FEW_INFORMATIVE_SITES = 20
 MAX_HAPLOTYPES = 5_000
 MAX_INFORMATIVE_SITES = 10_000
 
-_SPLIT = '--conflicts split (in Python, conflicts="split")'
+SPLIT = '--conflicts split (in Python, conflicts="split")'
 _DROP = '--conflicts drop (in Python, conflicts="drop")'
 _IF_RECOMBINING = (
     "analyse a stretch without conflicts",
@@ -119,20 +109,6 @@ def treat(
     return tree, replace(treatment, notes=_notes(treatment, evidence, recombining))
 
 
-def past_limit(done: Treatment, conflicts: str, n: int, quantity: str) -> list[str]:
-    """Past a quantity's limit the default refuses, and a forced split gets this reason for doubt."""
-    homoplasy, limit = done.homoplasy or 0.0, LIMITS[quantity][n >= FEW_SEQUENCES]
-    if homoplasy <= limit or done.action != "split" or not done.reliable:
-        return []
-    reason = f"too many changes are repeats for {quantity} (homoplasy h = {homoplasy:.2f}, above {limit:.2f})"
-    if conflicts == "auto":
-        raise ConflictError(
-            f"{reason}. You can estimate θ alone with mle, use a program with a finite-sites model, or force "
-            f"an unreliable result: {_SPLIT}."
-        )
-    return [f"The result is unreliable: {reason}."]
-
-
 def with_ancestor(sample: Sites, ancestor: Alleles | None) -> Sites:
     """The sites with a known root as one more row, last, which no sequence is counted in."""
     if ancestor is None:
@@ -191,7 +167,9 @@ def _guard(sites: Sites, conflicts: str, recombining: bool, length: int | None) 
     parsimony = Parsimony.search(sites, SEED)
     homoplasy = (parsimony.length - _minimum_changes(sites)) / parsimony.length
     repeats = f"too many changes are repeats (homoplasy h = {homoplasy:.2f}, above"
-    crowded = len(sites.positions) >= CROWDED * (length or math.inf) or (sites.num_alleles > 2).any()
+    # Where nearly every column varies, the others were cut out, and the length says nothing.
+    varying = len(sites.positions) / length if length else 0.0
+    crowded = CROWDED <= varying < 0.9 or (sites.num_alleles > 2).any()
     if homoplasy > MAX_HOMOPLASY:
         hot = [str(position) for position, _ in parsimony.recurrent_sites()[:8]]
         protest(
@@ -200,14 +178,14 @@ def _guard(sites: Sites, conflicts: str, recombining: bool, length: int | None) 
             "use a program with a finite-sites model",
             "mask the sites with most changes, and lower the mutation rate to match: "
             f"--mask {','.join(hot)} (in Python, mask=[{', '.join(hot)}]), beside any already masked",
-            f"force the split, with the result marked unreliable: {_SPLIT}",
+            f"force the split, with the result marked unreliable: {SPLIT}",
         )
     elif homoplasy > SUSPECT_HOMOPLASY and recombining and not crowded:
         protest(
             f"{repeats} {SUSPECT_HOMOPLASY:.2f}) for data with no other sign of hot spots, so recombination "
             "is the likelier cause and would make θ too high",
             *_IF_RECOMBINING,
-            f"force the split, with the result marked unreliable: {_SPLIT}",
+            f"force the split, with the result marked unreliable: {SPLIT}",
         )
     return _Evidence(informative, tuple(objections), p, parsimony, homoplasy)
 

@@ -5,7 +5,8 @@ The constants come from simulations, and ``benches/homoplasy.py`` checks them on
 
 import math
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar, Self, TypeVar
 
@@ -13,12 +14,13 @@ import numpy as np
 
 from coalescent._arrays import Floats
 from coalescent._wording import counted
-from coalescent.conflicts import past_limit
-from coalescent.data import Data, num_mutations
+from coalescent.data import Data, num_mutations, samples_of
 from coalescent.display import plain
 from coalescent.engines import Settings
-from coalescent.errors import InputError
+from coalescent.errors import InputError, UnreliableError
+from coalescent.gene_tree import GeneTree
 from coalescent.hidden import expected_mutations, restore
+from coalescent.limits import past_limit
 from coalescent.loci import Loci
 from coalescent.results import Result
 from coalescent.sample import Sample
@@ -52,15 +54,22 @@ class Correction:
     age_factor: float = 1.0
 
     @classmethod
-    def of(cls, expected: Mapping[Sample, Floats], seen: int, hidden: int) -> Self:
+    def of(cls, trees: Sequence[GeneTree], expected: Sequence[Floats], hidden: int) -> Self:
+        """From every locus's split tree, and the true mutations that each of its own stands for."""
+        edges = [tree.chains() for tree in trees]
+        seen = sum(each.size for each in edges)
         loss = math.log1p(hidden / seen)
         errors = {
             name: math.hypot(chance * math.sqrt(loss / seen), lasting * loss)
             for name, (chance, lasting) in ERRORS.items()
         }
-        edges = [sample.gene_tree.chains() for sample in expected]
-        factors, lengths = np.hstack(list(expected.values())), np.hstack([np.bincount(e)[e] for e in edges])
-        lean = float(np.average(factors, weights=lengths) / factors.mean())
+        # Each locus is compared with itself, and counts by its mutations.
+        leans = [
+            np.average(own, weights=np.bincount(each)[each]) / own.mean()
+            for own, each in zip(expected, edges, strict=True)
+            if own.size
+        ]
+        lean = float(np.average(leans, weights=[own.size for own in expected if own.size]))
         return cls(hidden, age_factor=max(lean, 1.0) ** AGE_POWER, **errors)
 
 
@@ -73,7 +82,7 @@ class Corrected(Result):
     correction
         The `Correction`.
     uncorrected
-        The same analysis of the split tree alone, from a sixteenth of the draws.
+        The same analysis of the split tree alone, from fewer draws.
     """
 
     # The fields that the correction moves.
@@ -84,11 +93,15 @@ class Corrected(Result):
 
     def _beside(self, lines: int = 1) -> list[str]:
         """The first lines of the uncorrected answer."""
-        answer = self.uncorrected._answer()[:lines] if self.uncorrected else []
-        return [f"  uncorrected: {line}" for line in answer]
+        if self.uncorrected is None:
+            return []
+        label = "uncorrected" + ", from too few draws" * (self.reliable and not self.uncorrected.reliable)
+        return [f"  {label}: {line}" for line in self.uncorrected._answer()[:lines]]
 
     def to_dict(self) -> dict[str, Any]:
-        beside = self.uncorrected and {name: plain(getattr(self.uncorrected, name)) for name in self.figures}
+        beside = self.uncorrected and {
+            name: plain(getattr(self.uncorrected, name)) for name in (*self.figures, "reliable")
+        }
         return Result.to_dict(replace(self, uncorrected=None)) | {"uncorrected": beside}
 
 
@@ -105,39 +118,49 @@ def corrected(
     """The analysis of the data with their hidden mutations restored, beside a rough one without them."""
     if not isinstance(correct, bool):
         raise InputError(f"correct must be True or False, not {correct!r}")
-    start = time.perf_counter()
-    samples = data.samples if isinstance(data, Loci) else (data,)
-    split = [each for each in samples if isinstance(each, Sample) and each.treatment.action == "split"]
-    doubts = tuple(
-        doubt
-        for sample in split
-        for doubt in past_limit(sample.treatment, sample.conflicts, sample.n, quantity)
-    )[:1]
-    expected = {each: expected_mutations(each.gene_tree, settings.threads) for each in split if correct}
-    whole = [
-        each._with_tree(restore(each.gene_tree, expected[each])) if each in expected else each
-        for each in samples
-    ]
-    restored = data._with_samples(whole) if isinstance(data, Loci) else whole[0]
-    seen = num_mutations(data)
-    if hidden := num_mutations(restored) - seen:
-        correction = Correction.of(expected, seen, hidden)
-        result = analysis(restored, settings, correction)
-        aside = replace(settings, budget=settings.budget.part(1 / 16), aside=True)
+    start, doubts = time.perf_counter(), past_limit(data, quantity)
+    restored, correction = _restored(data, settings.threads) if correct else (data, Correction())
+    result = analysis(restored, settings, correction)
+    if correction.hidden_mutations:
+        # The result is not lost for the sake of a figure that only stands beside it.
+        with suppress(UnreliableError):
+            aside = replace(settings, budget=settings.budget.part(1 / 16), aside=True)
+            result = replace(result, uncorrected=analysis(data, aside, Correction()))
         note = (
-            f"Corrected for about {counted(hidden, 'hidden mutation')} at sites that mutated more than once; "
-            "intervals include the error of this."
+            f"Corrected for about {counted(correction.hidden_mutations, 'hidden mutation')} at sites that "
+            "mutated more than once. Intervals include the error of this, and any log-likelihood is that of "
+            "the tree with them."
         )
-        result = replace(
-            result,
-            correction=correction,
-            uncorrected=analysis(data, aside, Correction()),
-            notes=(*result.notes, note),
-            setup_seconds=time.perf_counter() - start - result.seconds,
-        )
-    else:
-        result = analysis(data, settings, Correction())
-    if not correct and any(sample.treatment.warned for sample in split):
-        note = "Hidden mutations were not corrected for, so θ and ages are too low and growth too high."
+        setup = time.perf_counter() - start - result.seconds
+        result = replace(result, correction=correction, notes=(*result.notes, note), setup_seconds=setup)
+    elif any(each.treatment.warned and not (correct and _can_repeat(each)) for each in _sequences(data)):
+        note = "Hidden mutations were not corrected for. If sites repeat, θ and ages are too low and growth too high."
         result = replace(result, notes=(note, *result.notes))
     return replace(result, reliable=result.reliable and not doubts, notes=doubts + result.notes)
+
+
+def _sequences(data: Data | Loci) -> list[Sample]:
+    return [each for each in samples_of(data) if isinstance(each, Sample)]
+
+
+def _can_repeat(sample: Sample) -> bool:
+    """Sites at fractions of a locus, as from ms, mutate once: their conflicts are from recombination."""
+    return sample.treatment.action == "split" and sample.positions.dtype.kind != "f"
+
+
+def _restored(data: Data | Loci, threads: int) -> tuple[Data | Loci, Correction]:
+    samples = _sequences(data)
+    if not any(map(_can_repeat, samples)):
+        return data, Correction()
+    trees = [sample.gene_tree for sample in samples]
+    expected = [
+        expected_mutations(tree, threads) if _can_repeat(sample) else np.ones(tree.num_mutations)
+        for sample, tree in zip(samples, trees, strict=True)
+    ]
+    whole = [
+        sample._with_tree(restore(sample.gene_tree, own))
+        for sample, own in zip(samples, expected, strict=True)
+    ]
+    restored = data._with_samples(whole) if isinstance(data, Loci) else whole[0]
+    hidden = num_mutations(restored) - num_mutations(data)
+    return (restored, Correction.of(trees, expected, hidden)) if hidden else (data, Correction())

@@ -27,6 +27,10 @@ def checked_data(data: object, *, loci: bool = False) -> Data | Loci:
     return data
 
 
+def samples_of(data: Data | Loci) -> tuple[Data, ...]:
+    return data.samples if isinstance(data, Loci) else (data,)
+
+
 def num_mutations(data: Data | Loci) -> int:
     """The mutations between the sample and its ancestor that the model sees."""
     if isinstance(data, Loci):
@@ -47,7 +51,7 @@ def models(data: Data) -> Iterator[_core.Model]:
 
 def describe(data: Data | Loci) -> dict[str, Any]:
     """The fields of a `Result` that describe the data."""
-    common = {"n": data.n, "mutations": num_mutations(data), "length": data.length, "loci": 1}
+    common = {"n": data.n, "length": data.length, "loci": 1}
     if isinstance(data, Loci):
         each = [describe(sample) for sample in data.samples]
         notes = data.notes + tuple(
@@ -64,6 +68,7 @@ def describe(data: Data | Loci) -> dict[str, Any]:
     if isinstance(data, AlleleCounts):
         return common | {
             "model": "infinite-alleles",
+            "mutations": num_mutations(data),
             "root": None,
             "treatment": None,
             "reliable": True,

@@ -18,7 +18,7 @@ class Fit(Corrected):
     Attributes
     ----------
     theta, interval, level
-        The estimate, and its likelihood-ratio interval at that confidence level.
+        The estimate, and its likelihood-ratio interval at that confidence level, widened by any correction.
     theta_error
         The Monte Carlo error of the estimate.
     log_likelihood, standard_error
@@ -85,7 +85,8 @@ class GrowthFit(Fit):
     growth, growth_interval
         Per 4N generations.
     statistic, p_value
-        Twice the log-likelihood ratio against constant size, and its test.
+        Twice the log-likelihood ratio against constant size, less what any correction accounts for, and its
+        test.
     profile
         Growth rates, and the log-likelihood at the best θ for each.
     """

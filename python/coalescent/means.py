@@ -15,6 +15,7 @@ from coalescent.data import Data, checked_data
 from coalescent.engines import Sampled, Settings, record
 from coalescent.errors import InputError
 from coalescent.grids import checked_theta
+from coalescent.limits import UNCORRECTED, past_limit
 from coalescent.proposals import Method
 from coalescent.results import Result
 
@@ -96,7 +97,7 @@ def mean(
     if method == "exact":
         raise InputError("a mean function needs a proposal, not 'exact'")
     method = method if method != "auto" else "sd" if alleles else "mean-field"
-    shapes = set()
+    shapes, doubts = set(), past_limit(sample, UNCORRECTED)
 
     def evaluate(weighted: Flags, roots: Integers, *events: Floats) -> Floats:
         # A draw without weight is no genealogy, so the function is shown another in its place.
@@ -129,5 +130,5 @@ def mean(
         mean=means.reshape(shape)[()],
         standard_error=errors.reshape(shape)[()],
         ess=ess,
-        **record(sample, engine.work()),
+        **record(sample, engine.work(), doubts),
     )

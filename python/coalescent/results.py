@@ -29,7 +29,7 @@ class Result(Displayed):
     random_seed
         Repeats the result. None if nothing was random.
     n, mutations, model, root
-        The sequences, the mutations in the tree that was analysed, the mutation model, and the root.
+        The sequences, the mutations in the gene tree, the mutation model, and the root.
     loci, growth
         The number of loci, and the growth rate per 4N generations.
     length

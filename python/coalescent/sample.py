@@ -267,7 +267,9 @@ class Sample:
 
     @property
     def gene_tree(self) -> GeneTree:
-        """The tree that is analysed. Its first use treats any conflicts, and may raise ``ConflictError``."""
+        """The tree of the mutations that are seen. Its first use treats any conflicts, and may
+        raise ``ConflictError``.
+        """
         return self._treated[0]
 
     @property

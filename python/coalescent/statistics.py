@@ -8,8 +8,8 @@ from coalescent import _core
 from coalescent._arrays import Integers
 from coalescent._wording import listed
 from coalescent.alignment import BINARY
-from coalescent.conflicts import past_limit
 from coalescent.errors import InputError
+from coalescent.limits import UNCORRECTED, past_limit
 from coalescent.sample import Sample
 
 DEFAULT_STATISTICS = ("pi", "ss", "D", "thetaH", "H", "pi_within", "pi_between")
@@ -70,7 +70,7 @@ def summarise(
 
 def _on_tree(sample: Sample, members: Integers) -> tuple[Integers, Integers]:
     """The carriers of each mutation by population, and the copies of each haplotype."""
-    past_limit(sample.treatment, sample.conflicts, sample.n, "summary statistics")
+    past_limit(sample, UNCORRECTED)
     tree = sample.gene_tree
     below = np.zeros((len(tree.parents), members.shape[1]), np.int64)
     np.add.at(below, tree.row_nodes, members)

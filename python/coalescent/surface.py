@@ -15,6 +15,7 @@ from coalescent.engines import Sampled, Settings, record
 from coalescent.engines.base import total_work
 from coalescent.errors import InputError
 from coalescent.grids import MAX_POINTS, checked_growth, checked_thetas
+from coalescent.limits import UNCORRECTED, past_limit
 from coalescent.loci import Loci
 from coalescent.results import Result
 from coalescent.sampling.curves import Estimates
@@ -75,6 +76,7 @@ def likelihood_surface(
         "mean-field", draws, seconds, standard_error, DEFAULT_GB, random_seed, num_threads
     )
     data = checked_data(sample, loci=True)
+    doubts = past_limit(data, UNCORRECTED)
     loci = data if isinstance(data, Loci) else Loci([data], [1.0])
     engines = [Sampled(each, settings.fork(index)) for index, each in enumerate(loci.samples)]
     grid = [axis.ravel() for axis in np.meshgrid(points, rates)]
@@ -84,7 +86,9 @@ def likelihood_surface(
     values, errors, ess = (
         row.reshape(rates.size, -1) for row in (total.log_likelihood, total.standard_error, total.ess)
     )
-    fields = record(data, total_work([engine.work() for engine in engines]) | {"random_seed": settings.seed})
+    fields = record(
+        data, total_work([engine.work() for engine in engines]) | {"random_seed": settings.seed}, doubts
+    )
     return Surface(
         theta=points, growths=rates, log_likelihood=values, standard_error=errors, ess=ess, **fields
     )

@@ -17,7 +17,7 @@ class Treatment:
     parsimony_length, homoplasy
         P, the changes on the shortest tree found, and h = (P − K) / P.
     mutations
-        The mutations in the gene tree that is analysed.
+        The mutations in the gene tree.
     informative_sites, recombination_p
         m, and the p-value of the PHI test on those sites.
     seed

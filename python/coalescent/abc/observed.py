@@ -1,6 +1,5 @@
 """The statistics of real data, checked against the design that was simulated."""
 
-from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
@@ -52,9 +51,7 @@ def _deme_order(
         return None
     if sample.populations is None:
         raise InputError(f"the model samples {len(sampled)} demes; give a population map")
-    found: Counter[str] = Counter()
-    for label, copies in zip(sample.populations, sample.row_counts.tolist(), strict=True):
-        found[label] += copies
+    found = sample.population_sizes
     wanted = [sizes[deme] for deme in sampled]
     if given is not None:
         labels = [str(label) for label in given]

@@ -8,7 +8,7 @@ from coalescent._arrays import Floats
 from coalescent._memory import GB
 from coalescent.alleles import AlleleCounts
 from coalescent.chebyshev import USUAL_NODES
-from coalescent.data import Data, num_mutations
+from coalescent.data import Data, num_mutations, samples_of
 from coalescent.engines.base import Engine, Settings, record
 from coalescent.engines.exact import Exact
 from coalescent.engines.joint import Joint
@@ -33,7 +33,7 @@ def choose_engine(
 ) -> Engine:
     """The engine for these θ, or for the maximum if there are none."""
     mutations = num_mutations(data)
-    samples = data.samples if isinstance(data, Loci) else (data,)
+    samples = samples_of(data)
     if thetas is None and all(
         isinstance(each, AlleleCounts) and each.num_alleles == each.n for each in samples
     ):

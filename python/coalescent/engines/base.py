@@ -93,11 +93,10 @@ def total_work(parts: Sequence[dict[str, Any]]) -> dict[str, Any]:
     )
 
 
-def record(data: Data | Loci, work: dict[str, Any]) -> dict[str, Any]:
+def record(data: Data | Loci, work: dict[str, Any], doubts: tuple[str, ...] = ()) -> dict[str, Any]:
     """The fields that every `Result` has."""
-    about = describe(data)
-    doubts = {"reliable": about["reliable"] and not work["notes"], "notes": work["notes"] + about["notes"]}
-    return work | about | doubts
+    about, doubts = describe(data), doubts + work["notes"]
+    return work | about | {"reliable": about["reliable"] and not doubts, "notes": doubts + about["notes"]}
 
 
 def watterson(data: Data | Loci, growth: float = 0.0) -> tuple[float, float]:
