@@ -134,7 +134,7 @@ def corrected(
         setup = time.perf_counter() - start - result.seconds
         result = replace(result, correction=correction, notes=(*result.notes, note), setup_seconds=setup)
     elif any(each.treatment.warned and not (correct and _can_repeat(each)) for each in _sequences(data)):
-        note = "Hidden mutations were not corrected for. If sites repeat, θ and ages are too low and growth too high."
+        note = "Hidden mutations were not corrected for: any make θ and ages too low, and growth too high."
         result = replace(result, notes=(note, *result.notes))
     return replace(result, reliable=result.reliable and not doubts, notes=doubts + result.notes)
 
