@@ -171,3 +171,12 @@ def test_rough_slices_on_the_way_leave_the_joint_estimate_as_it_is(monkeypatch):
     assert scouted.standard_error < 0.012
     assert abs(scouted.log_likelihood - plain.log_likelihood) < 4 * math.hypot(0.01, 0.01)
     assert scouted.growth_interval == pytest.approx(plain.growth_interval, rel=0.1)
+
+
+def test_a_top_between_two_equally_high_slices_is_drawn():
+    counts = np.random.default_rng(1).integers(1, 3, 201)
+    fit = co.mle(co.Sample(np.tri(201, 200, -1), counts), fit_growth=True, random_seed=1)
+    low, high = fit.growth_interval
+    assert ((low < fit.profile[0]) & (fit.profile[0] < high)).sum() >= 3
+    at = co.likelihood(co.Sample(np.tri(201, 200, -1), counts), fit.theta, growth=fit.growth, random_seed=2)
+    assert abs(at.log_likelihood - fit.log_likelihood) < 4 * math.hypot(at.standard_error, fit.standard_error)

@@ -25,8 +25,8 @@ from coalescent.search import scan
 # Beyond this the genealogy is all but a star, and the likelihood changes only as a power of ln(growth).
 MAX_GROWTH = 1e6
 # A slice far from the top may be rough. That pays where draws cost more than a second set-up would: in data
-# with many events, for as long as the share of ESS is low.
-SCOUTED_EVENTS, SCOUTED_SHARE = 300, 0.3
+# with many events, while the profile rises steeply or the share of ESS is low.
+SCOUTED_EVENTS, SCOUTED_SHARE, STEEP = 300, 0.3, 6.0
 _END = math.log1p(MAX_GROWTH)
 
 
@@ -47,7 +47,7 @@ class Profile:
         self.slices: dict[float, Slice] = {}
         self._work: list[dict[str, Any]] = []
         self._rough: set[float] = set()
-        self._scouting = not settings.budget.is_fixed and data.n + num_mutations(data) > SCOUTED_EVENTS
+        self._may_scout = not settings.budget.is_fixed and data.n + num_mutations(data) > SCOUTED_EVENTS
         with progress_bar("fitting growth") as progress:
             x: float | None = 0.0
             while x is not None:
@@ -61,24 +61,38 @@ class Profile:
     def spline(self, values: ArrayLike) -> Spline:
         return Spline(self.x, np.asarray(values, float))
 
+    def _guess(self, x: float) -> tuple[float, float]:
+        """θ at this growth, which is nearly linear in Watterson's estimate at it, and its sd in ln θ."""
+        nearest = sorted(self.slices, key=lambda known: abs(known - x))[:2]
+        if not nearest:
+            return watterson(self._data)
+        peaks = [self.slices[known].peak for known in nearest]
+        here, *there = (watterson(self._data, math.expm1(each))[0] for each in (x, *nearest))
+        slope = (peaks[0].theta - peaks[1].theta) / (there[0] - there[1]) if peaks[1:] else 0.0
+        ratio = 1 + slope * (here - there[0]) / peaks[0].theta
+        low, high = sorted((1.0, math.exp(x - nearest[0])))
+        spread = math.log(peaks[0].interval[1] / peaks[0].interval[0]) / (2 * math.sqrt(2 * self._drop))
+        return peaks[0].theta * min(max(ratio, low), high), spread
+
+    def _is_scouted(self, x: float) -> bool:
+        if not self._may_scout or x <= max(self.slices, default=-1):
+            return False
+        last = [self.slices[known] for known in sorted(self.slices)[-2:]]
+        return (
+            not last
+            or last[-1].peak.log_likelihood - last[0].peak.log_likelihood > STEEP
+            or last[-1].estimates.ess.max() < SCOUTED_SHARE * self._work[-1]["draws"]
+        )
+
     def _add(self, x: float) -> None:
-        guess, spread = watterson(self._data)
-        if nearest := sorted(self.slices, key=lambda known: abs(known - x))[:2]:
-            peaks = [self.slices[known].peak for known in nearest]
-            slope = (
-                math.log(peaks[0].theta / peaks[1].theta) / (nearest[0] - nearest[1]) if peaks[1:] else 0.3
-            )
-            guess = peaks[0].theta * math.exp(min(max(slope, 0), 1) * (x - nearest[0]))
-            spread = math.log(peaks[0].interval[1] / peaks[0].interval[0]) / (2 * math.sqrt(2 * self._drop))
         settings = replace(self._settings.fork(len(self._work)), growth=math.expm1(x), method="mean-field")
         self._rough.discard(x)
-        if self._scouting and x > max(self.slices, default=-1):
+        if self._is_scouted(x):
             settings = replace(settings, budget=settings.budget.part(1 / 49))
             self._rough.add(x)
         engine = choose_engine(self._data, settings, None)
-        self.slices[x] = Slice(*scan(engine, guess, spread, self._drop))
+        self.slices[x] = Slice(*scan(engine, *self._guess(x), self._drop))
         self._work.append(engine.work())
-        self._scouting &= self.slices[x].estimates.ess.max() < SCOUTED_SHARE * self._work[-1]["draws"]
 
     def _next(self) -> float | None:
         """Marches out until the profile has clearly fallen. Near the top it then fills in where the profile
@@ -86,18 +100,19 @@ class Profile:
         """
         x = np.array(sorted(self.slices))
         values = np.array([self.slices[each].peak.log_likelihood for each in x])
-        fallen = values.max() - values
-        if x[-1] < _END and (x.size < 4 or fallen[-1] < self._drop + 1.5):
-            # Far below the top, nothing is lost by long strides.
-            steep = x.size > 1 and values[-1] - values[-2] > 20
-            following = float(x[-1] + max(0.6, 0.25 * x[-1]) * (1 + steep))
+        if x[-1] < _END and (x.size < 4 or values.max() - values[-1] < self._drop + 1.5):
+            following = float(x[-1] + max(0.6, 0.25 * x[-1]))
             return following if following < _END - 1 else _END
-        # In units of sd, neighbours that reach into the interval should be at most about one apart.
+        # The top may lie well above the two slices around it.
+        curve = Spline(x, values)
+        best = curve.argmax()
+        fallen = np.maximum(curve(best) - values, 0)
         near = fallen < self._drop + 0.5
-        distances = np.sqrt(2 * fallen) * np.sign(np.arange(x.size) - fallen.argmin())
-        gaps = np.where(near[:-1] | near[1:], np.abs(np.diff(distances)), 0)
-        gaps[np.diff(x) < 1e-3] = 0
-        if gaps.max() > 1.2 and x.size < 40:
+        # In units of sd, neighbours that reach into the interval should be at most about one apart.
+        distances = np.sqrt(2 * fallen) * np.sign(x - best)
+        inside = near[:-1] | near[1:] | ((x[:-1] < best) & (best < x[1:]))
+        gaps = np.where(inside & (np.diff(x) > 1e-3), np.abs(np.diff(distances)), 0)
+        if gaps.max() > 1.3 and x.size < 40:
             return float(x[gaps.argmax() : gaps.argmax() + 2].mean())
         return min(self._rough.intersection(x[near].tolist()), default=None)
 
