@@ -138,3 +138,12 @@ def test_a_full_disk_is_one_error_and_keeps_the_earlier_file(folder, command):
 def test_a_full_standard_output_is_one_error(folder, command):
     with open("/dev/full", "w") as full:
         assert "No space left" in failure(start(command, folder, stdout=full))
+
+
+def test_a_reader_that_has_gone_does_not_cost_the_files(folder):
+    reader, writer = os.pipe()
+    os.close(reader)
+    process = start(f"mle {WARD} --csv fit.csv", folder, stdout=writer)
+    os.close(writer)
+    assert (process.communicate(timeout=120)[1], process.returncode) == ("", 0)
+    assert "theta" in (folder / "fit.csv").read_text()

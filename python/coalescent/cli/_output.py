@@ -6,6 +6,7 @@ import os
 import shlex
 import sys
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 from coalescent._extras import require
@@ -83,7 +84,9 @@ def save(
 
 def emit(args: argparse.Namespace, text: str, fields: dict[str, Any], notes: Iterable[str] = ()) -> None:
     """Prints the result to standard output, as text or JSON, and the notes to standard error."""
-    print(json.dumps(fields, allow_nan=False) if args.json else printable(text), flush=True)
+    # A reader that has seen enough, such as head, must not cost the files that are still to be written.
+    with suppress(BrokenPipeError):
+        print(json.dumps(fields, allow_nan=False) if args.json else printable(text), flush=True)
     print_notes(notes)
 
 
