@@ -5,27 +5,18 @@ estimates of θ.
 import argparse
 from collections import defaultdict
 
-import msprime
 import numpy as np
 from scipy import stats
 
 import coalescent as co
-from harness import table
+from harness import inside, mutated, table
 
 
 def simulated(n, theta, growth, seed):
     """A sample, its TMRCA, and its mutations' ages."""
-    demography = msprime.Demography.isolated_model([0.5], growth_rate=[growth])
-    trees = msprime.sim_ancestry(n, ploidy=1, demography=demography, random_seed=seed)
-    model = msprime.BinaryMutationModel()
-    # With the tree's own seed, the mutations would depend on its times.
-    trees = msprime.sim_mutations(trees, theta, discrete_genome=False, model=model, random_seed=seed + 10**6)
+    trees = mutated(n, theta, growth, seed)
     sample = co.Sample(np.column_stack([trees.genotype_matrix().T, np.zeros(n, int)]))
     return sample, trees.max_root_time, trees.mutations_time, trees.diversity()
-
-
-def inside(value, interval):
-    return interval[0] <= value <= interval[1]
 
 
 def trial(n, theta, growth, seed):

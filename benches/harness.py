@@ -12,6 +12,7 @@ from pathlib import Path
 
 import msprime
 import numpy as np
+import tskit
 
 COALESCENT = str(Path(sys.executable).with_name("coalescent"))
 LONG_SECONDS = 1.0
@@ -25,14 +26,22 @@ def arguments(description: str | None) -> argparse.Namespace:
     return parser.parse_args()
 
 
-def simulated(n: int, theta: float, growth: float, seed: int) -> tuple[np.ndarray, np.ndarray]:
-    """Distinct 0/1 rows and their counts, from msprime."""
+def mutated(n: int, theta: float, growth: float, seed: int) -> tskit.TreeSequence:
+    """Under infinite sites, from msprime."""
     demography = msprime.Demography.isolated_model([0.5], growth_rate=[growth])
     trees = msprime.sim_ancestry(n, ploidy=1, demography=demography, random_seed=seed)
     # With the tree's own seed, the mutations would depend on its times.
     options = {"discrete_genome": False, "model": msprime.BinaryMutationModel(), "random_seed": seed + 10**6}
-    trees = msprime.sim_mutations(trees, theta, **options)
-    return np.unique(trees.genotype_matrix().T, axis=0, return_counts=True)
+    return msprime.sim_mutations(trees, theta, **options)
+
+
+def simulated(n: int, theta: float, growth: float, seed: int) -> tuple[np.ndarray, np.ndarray]:
+    """Distinct 0/1 rows and their counts."""
+    return np.unique(mutated(n, theta, growth, seed).genotype_matrix().T, axis=0, return_counts=True)
+
+
+def inside(value: float, interval: Sequence[float]) -> bool:
+    return bool(interval[0] <= value <= interval[1])
 
 
 def simulated_table(n: int, theta: float, growth: float, seed: int) -> Path:

@@ -12,7 +12,7 @@ import msprime
 import numpy as np
 
 import coalescent as co
-from harness import table
+from harness import inside, table
 
 EDGES = (0, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6)
 BANDS = list(itertools.pairwise(EDGES))
@@ -91,9 +91,6 @@ def trial(case):
     fits, pasts, joints = zip(
         results, [each.uncorrected or each for each in results], analyses(ideal, growth), strict=True
     )
-
-    def inside(value, interval):
-        return bool(interval[0] <= value <= interval[1])
 
     # Ages can be matched where a site mutated once and is seen once.
     seen = sample.gene_tree.positions.tolist()

@@ -70,14 +70,16 @@ def integrate(data: Data | Loci, engine: Engine, prior: Prior | None, blur: floa
     bottom, top = map(math.log, support)
     if not bottom < top:
         raise InputError(f"the prior must have some of its mass between {MIN_THETA:g} and {MAX_THETA:g}")
-    flattening = 0.0 if blur else 1.0
+    flattening = None
     centre = min(max(math.log(guess or 0.1), bottom), top)
     spread = math.hypot(spread, blur)
     low, high = max(centre - 5 * spread, bottom), min(centre + 5 * spread, top)
     for _ in range(60):
         nodes = np.linspace(low, high, max(NODES, int(4 * (high - low))))
         curve = Spline(nodes, engine.curve(np.exp(nodes)).log_likelihood)
-        flattening = flattening or 1 + blur**2 * curve.sharpness()
+        # Later passes may look only at a tail, where the curvature is not that of the peak.
+        if flattening is None:
+            flattening = 1 + blur**2 * curve.sharpness() if blur else 1.0
         inner = (low, high)
         # Three passes close in on a prior that is far narrower than the likelihood.
         for _ in range(3):

@@ -30,6 +30,7 @@ MAX_INFORMATIVE_SITES = 10_000
 
 SPLIT = '--conflicts split (in Python, conflicts="split")'
 _DROP = '--conflicts drop (in Python, conflicts="drop")'
+_FORCE = f"force the split, with the result marked unreliable: {SPLIT}"
 _IF_RECOMBINING = (
     "analyse a stretch without conflicts",
     f"drop the conflicting sites, for θ only: {_DROP}",
@@ -178,14 +179,14 @@ def _guard(sites: Sites, conflicts: str, recombining: bool, length: int | None) 
             "use a program with a finite-sites model",
             "mask the sites with most changes, and lower the mutation rate to match: "
             f"--mask {','.join(hot)} (in Python, mask=[{', '.join(hot)}]), beside any already masked",
-            f"force the split, with the result marked unreliable: {SPLIT}",
+            _FORCE,
         )
     elif homoplasy > SUSPECT_HOMOPLASY and recombining and not crowded:
         protest(
             f"{repeats} {SUSPECT_HOMOPLASY:.2f}) for data with no other sign of hot spots, so recombination "
             "is the likelier cause and would make θ too high",
             *_IF_RECOMBINING,
-            f"force the split, with the result marked unreliable: {SPLIT}",
+            _FORCE,
         )
     return _Evidence(informative, tuple(objections), p, parsimony, homoplasy)
 
@@ -222,8 +223,7 @@ def _notes(done: Treatment, evidence: _Evidence, recombining: bool) -> tuple[str
     if done.warned and done.reliable:
         notes.append(
             "At this level of homoplasy some mutations cannot be seen. By default, estimates of θ, growth "
-            "and "
-            "ages allow for them; likelihoods do not."
+            "and ages allow for them; likelihoods do not."
             + " If the locus can recombine, θ may be too high."
             * recombining
         )

@@ -14,7 +14,7 @@ import numpy as np
 
 from coalescent._arrays import Floats
 from coalescent._wording import counted
-from coalescent.data import Data, num_mutations, samples_of
+from coalescent.data import Data, num_mutations, sequences_of
 from coalescent.display import plain
 from coalescent.engines import Settings
 from coalescent.errors import InputError, UnreliableError
@@ -56,20 +56,17 @@ class Correction:
     @classmethod
     def of(cls, trees: Sequence[GeneTree], expected: Sequence[Floats], hidden: int) -> Self:
         """From every locus's split tree, and the true mutations that each of its own stands for."""
-        edges = [tree.chains() for tree in trees]
-        seen = sum(each.size for each in edges)
+        varied = [(tree.chains(), own) for tree, own in zip(trees, expected, strict=True) if own.size]
+        sizes = [own.size for _, own in varied]
+        seen = sum(sizes)
         loss = math.log1p(hidden / seen)
         errors = {
             name: math.hypot(chance * math.sqrt(loss / seen), lasting * loss)
             for name, (chance, lasting) in ERRORS.items()
         }
         # Each locus is compared with itself, and counts by its mutations.
-        leans = [
-            np.average(own, weights=np.bincount(each)[each]) / own.mean()
-            for own, each in zip(expected, edges, strict=True)
-            if own.size
-        ]
-        lean = float(np.average(leans, weights=[own.size for own in expected if own.size]))
+        leans = [np.average(own, weights=np.bincount(edges)[edges]) / own.mean() for edges, own in varied]
+        lean = float(np.average(leans, weights=sizes))
         return cls(hidden, age_factor=max(lean, 1.0) ** AGE_POWER, **errors)
 
 
@@ -133,14 +130,10 @@ def corrected(
         )
         setup = time.perf_counter() - start - result.seconds
         result = replace(result, correction=correction, notes=(*result.notes, note), setup_seconds=setup)
-    elif any(each.treatment.warned and not (correct and _can_repeat(each)) for each in _sequences(data)):
+    elif any(each.treatment.warned and not (correct and _can_repeat(each)) for each in sequences_of(data)):
         note = "Hidden mutations were not corrected for: any make θ and ages too low, and growth too high."
         result = replace(result, notes=(note, *result.notes))
     return replace(result, reliable=result.reliable and not doubts, notes=doubts + result.notes)
-
-
-def _sequences(data: Data | Loci) -> list[Sample]:
-    return [each for each in samples_of(data) if isinstance(each, Sample)]
 
 
 def _can_repeat(sample: Sample) -> bool:
@@ -149,7 +142,7 @@ def _can_repeat(sample: Sample) -> bool:
 
 
 def _restored(data: Data | Loci, threads: int) -> tuple[Data | Loci, Correction]:
-    samples = _sequences(data)
+    samples = sequences_of(data)
     if not any(map(_can_repeat, samples)):
         return data, Correction()
     trees = [sample.gene_tree for sample in samples]

@@ -31,6 +31,11 @@ def samples_of(data: Data | Loci) -> tuple[Data, ...]:
     return data.samples if isinstance(data, Loci) else (data,)
 
 
+def sequences_of(data: Data | Loci) -> list[Sample]:
+    """Every locus, or none if the data are allele counts."""
+    return [each for each in samples_of(data) if isinstance(each, Sample)]
+
+
 def num_mutations(data: Data | Loci) -> int:
     """The mutations between the sample and its ancestor that the model sees."""
     if isinstance(data, Loci):

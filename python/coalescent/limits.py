@@ -1,10 +1,9 @@
 """The homoplasy up to which each quantity is given by default."""
 
 from coalescent.conflicts import MAX_HOMOPLASY, SPLIT
-from coalescent.data import Data, samples_of
+from coalescent.data import Data, sequences_of
 from coalescent.errors import ConflictError
 from coalescent.loci import Loci
-from coalescent.sample import Sample
 
 FEW_SEQUENCES = 20
 UNCORRECTED = "a figure that is not corrected for hidden mutations"
@@ -15,8 +14,8 @@ LIMITS = {"θ": (MAX_HOMOPLASY,) * 2, "growth": (0.2, 0.4), "ages": (0.4, 0.5), 
 def past_limit(data: Data | Loci, quantity: str) -> tuple[str, ...]:
     """Past a quantity's limit the default refuses, and a forced split gets this reason for doubt."""
     doubts = []
-    for number, sample in enumerate(samples_of(data), 1):
-        if not isinstance(sample, Sample) or sample.treatment.action != "split":
+    for number, sample in enumerate(sequences_of(data), 1):
+        if sample.treatment.action != "split":
             continue
         homoplasy, limit = sample.treatment.homoplasy or 0.0, LIMITS[quantity][sample.n >= FEW_SEQUENCES]
         if homoplasy > limit and sample.treatment.reliable:

@@ -106,13 +106,11 @@ class _Question:
         """``whole`` is the sample with any hidden mutations."""
         sample, clock, level = self.sample, self.clock, self.level
         members = {str(name): _members(whole, name, given) for name, given in self.groups.items()}
-        density, planning = None, []
         if self.theta is None:
             density, work = _theta_posterior(whole, settings, self.prior, correction)
-            planning.append(work)
-        thetas, weights = np.array([self.theta]), np.ones(1)
-        if density is not None:
-            thetas, weights = _quadrature(density, settings.aside)
+            (thetas, weights), planning = _quadrature(density, settings.aside), [work]
+        else:
+            density, thetas, weights, planning = None, np.array([self.theta]), np.ones(1), []
         drawn = draw_ages(whole, settings, thetas, weights, list(members.values()), correction, bool(clock))
 
         in_generations = drawn.times.distributions(level)
