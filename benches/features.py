@@ -7,7 +7,7 @@ import subprocess
 import numpy as np
 
 import coalescent as co
-from coalescent.overview import Overview
+from coalescent.descriptive.overview import Overview
 from harness import (
     COALESCENT,
     LONG_SECONDS,

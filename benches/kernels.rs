@@ -4,15 +4,18 @@
 mod trees;
 
 use coalescent_core::Control;
-use coalescent_core::lumped::Lumped;
-use coalescent_core::mean_field::MeanField;
-use coalescent_core::model::{InfiniteSites, Model};
+use coalescent_core::infinite_sites::exact::lumped::Lumped;
+use coalescent_core::infinite_sites::exact::recursion::{Graph, LogProbability};
+use coalescent_core::infinite_sites::importance::mean_field::MeanField;
+use coalescent_core::infinite_sites::importance::sampler::{
+    Detail, Draws, Proposal, RootChances, RootMixture, Scratch,
+};
+use coalescent_core::infinite_sites::importance::sequential::{Egt, Huw, Sd, Sequential, StepRule};
+use coalescent_core::infinite_sites::moves::{InfiniteSites, Model};
 use coalescent_core::ms::Writer;
-use coalescent_core::random::stream;
-use coalescent_core::recursion::{Graph, LogProbability};
-use coalescent_core::sampler::{Detail, Draws, Proposal, RootChances, RootMixture, Scratch};
-use coalescent_core::sequential::{Egt, Huw, Sd, Sequential, StepRule};
-use coalescent_core::simulation::{Command, Simulator};
+use coalescent_core::ms::command::Command;
+use coalescent_core::simulation::Simulator;
+use coalescent_core::support::random::stream;
 use criterion::measurement::WallTime;
 use criterion::{BenchmarkGroup, Criterion, Throughput, criterion_group, criterion_main};
 

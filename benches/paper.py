@@ -3,8 +3,8 @@
 import numpy as np
 
 import coalescent as co
-from coalescent._digits import significant
-from coalescent.race import CONTENDERS
+from coalescent._util.digits import significant
+from coalescent.workbench.race import CONTENDERS
 from harness import arguments, table
 
 args = arguments(__doc__)

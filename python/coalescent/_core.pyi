@@ -4,7 +4,7 @@ from typing import Any, Self, final
 import numpy as np
 from numpy.typing import NDArray
 
-from coalescent.gene_tree import GeneTree
+from coalescent.gene_trees.gene_tree import GeneTree
 
 __version__: str
 BINS: int

@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import Any, Unpack
 
 from coalescent import _core
+from coalescent.alignments.selection import Options
 from coalescent.errors import InputError
-from coalescent.readers import read
-from coalescent.sample import Sample
-from coalescent.selection import Options
+from coalescent.io.reading import read
+from coalescent.samples.sample import Sample
 
 __all__ = ["Info", "info", "load", "names", "outline", "survey"]
 

@@ -5,13 +5,13 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from coalescent._files import PathLike, read_text
-from coalescent._options import whole_number
-from coalescent._wording import listed
-from coalescent.abc.model import Model
-from coalescent.abc.runs import Plan, check_same, simulate
-from coalescent.abc.storage import Folder
-from coalescent.abc.table import Table, load
+from coalescent._util.checks import whole_number
+from coalescent._util.files import PathLike, read_text
+from coalescent._util.wording import listed
+from coalescent.abc.models.model import Model
+from coalescent.abc.tables.runs import Plan, check_same, simulate
+from coalescent.abc.tables.storage import Folder
+from coalescent.abc.tables.table import Table, load
 from coalescent.errors import InputError
 
 VERSION = 1

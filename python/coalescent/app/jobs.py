@@ -9,9 +9,9 @@ from multiprocessing.connection import Connection
 from typing import Any
 
 import coalescent as co
-from coalescent.display import Displayed
-from coalescent.figures import figure_of
-from coalescent.reports import image, sections
+from coalescent.output.figures import figure_of
+from coalescent.output.reports import image, sections
+from coalescent.results.display import Displayed
 
 ANALYSES = {
     "tree": "Gene tree",

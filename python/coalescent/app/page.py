@@ -8,10 +8,10 @@ from matplotlib.figure import Figure
 from shiny import App, Inputs, Outputs, Session, reactive, render, ui
 
 import coalescent as co
-from coalescent import reports
 from coalescent.app.access import files_in
 from coalescent.app.jobs import ANALYSES, Job, Request
-from coalescent.plots.runs import growing_ess
+from coalescent.output import reports
+from coalescent.output.plots.runs import growing_ess
 
 SOURCES = {"bundled": "Bundled", "folder": "From the folder", "upload": "Upload", "table": "Type a table"}
 TABLE = "name,12,57,90,count\nA,0,0,0,5\nB,1,0,0,3\nC,1,1,0,1\nD,0,0,1,2\n"

@@ -11,7 +11,7 @@ from importlib import import_module
 from typing import NoReturn
 
 from coalescent import InputError, UnreliableError, __version__
-from coalescent._wording import printable
+from coalescent._util.wording import printable
 
 COMMANDS = {
     "check": "show what was read from a file, and which sites conflict",
@@ -60,7 +60,7 @@ def _prepare(args: argparse.Namespace, argv: list[str]) -> None:
     """For a command that writes results: checks their files, and keeps the words that would repeat it."""
     if not hasattr(args, "report"):
         return
-    from coalescent._options import resolve_seed
+    from coalescent._util.checks import resolve_seed
     from coalescent.cli._data import input_files
     from coalescent.cli._output import check_outputs
 

@@ -6,16 +6,16 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from coalescent._memory import DEFAULT_GB
-from coalescent.alleles import AlleleCounts
+from coalescent._util.memory import DEFAULT_GB
 from coalescent.cli._data import add_data_options, load_sample
 from coalescent.cli._output import add_result_options, emit, save, show
-from coalescent.data import Data
-from coalescent.display import Displayed
+from coalescent.engines.importance.proposals import NAMES
 from coalescent.errors import InputError, UnreliableError
-from coalescent.loci import Loci
-from coalescent.proposals import NAMES
-from coalescent.sample import Sample
+from coalescent.results.display import Displayed
+from coalescent.samples.alleles import AlleleCounts
+from coalescent.samples.data import Data
+from coalescent.samples.loci import Loci
+from coalescent.samples.sample import Sample
 
 
 def add_model_options(parser: argparse.ArgumentParser) -> None:

@@ -6,11 +6,11 @@ import re
 from itertools import chain
 
 from coalescent import datasets
-from coalescent.conflicts import CHOICES
 from coalescent.errors import InputError
-from coalescent.readers import read
-from coalescent.readers.source import Source
-from coalescent.sample import Sample
+from coalescent.gene_trees.conflicts import CHOICES
+from coalescent.io.reading import read
+from coalescent.io.source import Source
+from coalescent.samples.sample import Sample
 
 
 def add_data_options(parser: argparse.ArgumentParser) -> None:

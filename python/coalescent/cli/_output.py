@@ -9,14 +9,14 @@ from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
-from coalescent._extras import require
-from coalescent._files import PathLike, check_output, replacing, write_text
-from coalescent._wording import printable
-from coalescent.display import Displayed
+from coalescent._util.extras import require
+from coalescent._util.files import PathLike, check_output, replacing, write_text
+from coalescent._util.wording import printable
 from coalescent.errors import InputError
+from coalescent.results.display import Displayed
 
 if TYPE_CHECKING:
-    from coalescent.sample import Sample
+    from coalescent.samples.sample import Sample
 
 
 def add_output_options(parser: argparse.ArgumentParser) -> None:
@@ -41,7 +41,7 @@ def check_outputs(args: argparse.Namespace, inputs: Iterable[PathLike | None]) -
     if len({os.path.realpath(path) for path in paths}) < len(paths):
         raise InputError("two outputs have the same name")
     if getattr(args, "plot", None):
-        from coalescent.figures import picture_format
+        from coalescent.output.figures import picture_format
 
         picture_format(args.plot)
     if getattr(args, "report", None):
@@ -66,7 +66,7 @@ def save(
     """
     if not (args.plot or args.report or args.csv):
         return
-    from coalescent import figures, reports
+    from coalescent.output import figures, reports
 
     if args.csv:
         write_text(args.csv, reports.as_csv(results))

@@ -6,20 +6,20 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-from coalescent._files import check_output, read_text, write_text
-from coalescent._wording import counted, listed
-from coalescent.abc.choice import CHOICE_METHODS, DEFAULT_CHOICE, choose_model
-from coalescent.abc.fitting import METHODS, fit
-from coalescent.abc.neighbours import OutsideError
-from coalescent.abc.rejection import target_of
-from coalescent.abc.storage import Folder
+from coalescent._util.files import check_output, read_text, write_text
+from coalescent._util.wording import counted, listed
+from coalescent.abc.fits.choice import CHOICE_METHODS, DEFAULT_CHOICE, choose_model
+from coalescent.abc.fits.fitting import METHODS, fit
+from coalescent.abc.fits.neighbours import OutsideError
+from coalescent.abc.fits.rejection import target_of
+from coalescent.abc.fits.transforms import TRANSFORMS
+from coalescent.abc.fits.validation import validate
 from coalescent.abc.study import BUNDLED, FIT, Study, bundled
-from coalescent.abc.table import Table
-from coalescent.abc.transforms import TRANSFORMS
-from coalescent.abc.validation import validate
+from coalescent.abc.tables.storage import Folder
+from coalescent.abc.tables.table import Table
 from coalescent.cli._output import add_output_options, add_result_options, check_outputs, emit, save
-from coalescent.display import Displayed
 from coalescent.errors import InputError
+from coalescent.results.display import Displayed
 
 STEPS = {
     "run": "simulate, fit and validate",

@@ -3,7 +3,7 @@
 import argparse
 from typing import Any
 
-from coalescent._files import replacing, write_text
+from coalescent._util.files import replacing, write_text
 from coalescent.cli._analysis import (
     add_estimate_options,
     add_population_option,
@@ -14,10 +14,10 @@ from coalescent.cli._analysis import (
 )
 from coalescent.cli._data import add_data_options
 from coalescent.errors import InputError
-from coalescent.past.clock import INHERITANCE
-from coalescent.past.inference import ancestry
-from coalescent.past.result import Ancestry
-from coalescent.priors import parse_distribution
+from coalescent.inference.ages.ancestry import ancestry
+from coalescent.inference.ages.clock import INHERITANCE
+from coalescent.inference.ages.result import Ancestry
+from coalescent.models.priors import parse_distribution
 
 
 def _group(text: str) -> tuple[str, list[str] | str]:

@@ -5,8 +5,8 @@ import socket
 import webbrowser
 from pathlib import Path
 
-from coalescent._extras import require
-from coalescent._options import whole_number
+from coalescent._util.checks import whole_number
+from coalescent._util.extras import require
 from coalescent.errors import InputError
 
 

@@ -4,8 +4,8 @@ import argparse
 
 from coalescent.cli._analysis import add_run_options, number_list, run_options
 from coalescent.cli._output import show
-from coalescent.race import CONTENDERS
-from coalescent.race_grid import benchmark
+from coalescent.workbench.race import CONTENDERS
+from coalescent.workbench.race_grid import benchmark
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -4,7 +4,7 @@ import argparse
 
 from coalescent.cli._data import add_data_options, load_sample
 from coalescent.cli._output import add_result_options, show
-from coalescent.overview import Overview
+from coalescent.descriptive.overview import Overview
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

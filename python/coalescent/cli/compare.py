@@ -9,8 +9,8 @@ from coalescent.cli._analysis import (
     analyse,
     run_options,
 )
-from coalescent.data import checked_data
-from coalescent.race import CONTENDERS, compare
+from coalescent.samples.data import checked_data
+from coalescent.workbench.race import CONTENDERS, compare
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

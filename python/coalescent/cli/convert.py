@@ -2,10 +2,10 @@
 
 import argparse
 
-from coalescent._files import check_output
+from coalescent._util.files import check_output
 from coalescent.cli._data import add_data_options, input_files, load_sample
 from coalescent.cli._output import print_notes
-from coalescent.writers import FORMATS, write
+from coalescent.io.writing import FORMATS, write
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

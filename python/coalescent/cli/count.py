@@ -5,14 +5,14 @@ import sys
 from itertools import islice
 from typing import Any
 
-from coalescent._digits import columns
-from coalescent._options import whole_number
+from coalescent._util.checks import whole_number
+from coalescent._util.digits import columns
 from coalescent.cli._analysis import add_model_options, load_data
 from coalescent.cli._output import add_result_options, emit, save
-from coalescent.data import describe
 from coalescent.errors import InputError
-from coalescent.recursion import Recursion
-from coalescent.sample import Sample
+from coalescent.samples.data import describe
+from coalescent.samples.sample import Sample
+from coalescent.workbench.recursion import Recursion
 
 MAX_LISTED = 100_000
 

@@ -3,7 +3,7 @@
 import argparse
 
 from coalescent import datasets
-from coalescent._wording import printable
+from coalescent._util.wording import printable
 from coalescent.cli._output import add_output_options, emit
 
 _ENTRY = "{name}: {n} sequences, {haplotypes} haplotypes, {sites} sites; {models}"

@@ -9,9 +9,9 @@ from coalescent.cli._analysis import (
     numbers,
 )
 from coalescent.errors import InputError
-from coalescent.estimation import likelihood, likelihood_curve
-from coalescent.grids import grid_points
-from coalescent.surface import likelihood_surface
+from coalescent.inference.estimation import likelihood, likelihood_curve
+from coalescent.inference.surface import likelihood_surface
+from coalescent.models.grids import grid_points
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

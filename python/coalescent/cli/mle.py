@@ -9,7 +9,7 @@ from coalescent.cli._analysis import (
     analysis_options,
     numbers,
 )
-from coalescent.estimation import mle
+from coalescent.inference.estimation import mle
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -4,9 +4,9 @@ import sys
 from collections.abc import Sequence
 
 from coalescent import _core
-from coalescent._options import resolve_threads
+from coalescent._util.checks import resolve_threads
 from coalescent.errors import InputError
-from coalescent.ms_command import MsCommand
+from coalescent.models.ms_command import MsCommand
 
 # Output is made and written in pieces of about this size.
 PIECE_BYTES = 2**22

@@ -2,10 +2,10 @@
 
 import argparse
 
-from coalescent.bayes import posterior
 from coalescent.cli._analysis import add_analysis_options, add_estimate_options, analyse
 from coalescent.errors import InputError
-from coalescent.priors import parse_distribution
+from coalescent.inference.bayes import posterior
+from coalescent.models.priors import parse_distribution
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

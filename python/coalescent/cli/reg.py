@@ -5,8 +5,8 @@ import gzip
 import os
 import sys
 
-from coalescent._files import check_output, replacing
-from coalescent._options import positive_number, whole_number
+from coalescent._util.checks import positive_number, whole_number
+from coalescent._util.files import check_output, replacing
 from coalescent.cli._output import print_notes
 
 # Read when numpy and Arrow load. In a run this short, BLAS's idle threads and the clearing of huge pages take
@@ -48,8 +48,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     if "numpy" not in sys.modules:
         os.environ.update(SHORT_RUN | dict(os.environ))
-    from coalescent.abc.abcreg import model_columns, posteriors
-    from coalescent.abc.number_files import read_numbers
+    from coalescent.compat.abcreg import model_columns, posteriors
+    from coalescent.compat.number_files import read_numbers
 
     count, width = whole_number("-P", args.P, 1), whole_number("-S", args.S, 1)
     tolerance = 1.0 if args.t == 1 else positive_number("the tolerance", args.t, 1)

@@ -4,7 +4,7 @@ import argparse
 import sys
 
 from coalescent import _core
-from coalescent._options import whole_number
+from coalescent._util.checks import whole_number
 from coalescent.errors import InputError
 
 

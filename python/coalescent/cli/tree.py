@@ -4,7 +4,7 @@ import argparse
 
 from coalescent.cli._data import add_data_options, load_sample
 from coalescent.cli._output import add_result_options, show
-from coalescent.tree_diagram import TreeDiagram
+from coalescent.output.tree_diagram import TreeDiagram
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

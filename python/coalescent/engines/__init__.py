@@ -4,19 +4,19 @@ from collections.abc import Callable
 
 import numpy as np
 
-from coalescent._arrays import Floats
-from coalescent._memory import GB
-from coalescent.alleles import AlleleCounts
-from coalescent.chebyshev import USUAL_NODES
-from coalescent.data import Data, num_mutations, samples_of
+from coalescent._util.arrays import Floats
+from coalescent._util.memory import GB
 from coalescent.engines.base import Engine, Settings, record
-from coalescent.engines.exact import Exact
+from coalescent.engines.exact.chebyshev import USUAL_NODES
+from coalescent.engines.exact.engine import Exact
+from coalescent.engines.importance.engine import Sampled
+from coalescent.engines.importance.runs import Progress
 from coalescent.engines.joint import Joint
-from coalescent.engines.sampled import Sampled
+from coalescent.engines.search import SCAN_POINTS
 from coalescent.errors import InputError
-from coalescent.loci import Loci
-from coalescent.sampling.runs import Progress
-from coalescent.search import SCAN_POINTS
+from coalescent.samples.alleles import AlleleCounts
+from coalescent.samples.data import Data, num_mutations, samples_of
+from coalescent.samples.loci import Loci
 
 __all__ = ["Engine", "Exact", "Sampled", "Settings", "choose_engine", "record"]
 

@@ -6,15 +6,15 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from coalescent._arrays import Floats
-from coalescent._options import positive_number, resolve_seed, resolve_threads
-from coalescent.data import Data, describe, num_mutations
-from coalescent.grids import checked_growth
-from coalescent.loci import Loci
-from coalescent.peak import Peak
-from coalescent.proposals import Method, checked_method
-from coalescent.sampling.curves import Estimates
-from coalescent.sampling.runs import Budget, Progress
+from coalescent._util.arrays import Floats
+from coalescent._util.checks import positive_number, resolve_seed, resolve_threads
+from coalescent.engines.importance.curves import Estimates
+from coalescent.engines.importance.proposals import Method, checked_method
+from coalescent.engines.importance.runs import Budget, Progress
+from coalescent.engines.peak import Peak
+from coalescent.models.grids import checked_growth
+from coalescent.samples.data import Data, describe, num_mutations
+from coalescent.samples.loci import Loci
 
 
 @dataclass(frozen=True)

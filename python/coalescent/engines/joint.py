@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from typing import Any
 
-from coalescent._arrays import Floats
+from coalescent._util.arrays import Floats
 from coalescent.engines.base import Engine, Settings, total_work, watterson
-from coalescent.loci import Loci
-from coalescent.peak import Peak
-from coalescent.sampling.curves import Estimates
-from coalescent.search import peak_at_zero, scan
+from coalescent.engines.importance.curves import Estimates
+from coalescent.engines.peak import Peak
+from coalescent.engines.search import peak_at_zero, scan
+from coalescent.samples.loci import Loci
 
 
 class Joint:

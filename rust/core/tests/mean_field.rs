@@ -1,9 +1,11 @@
 //! The mean-field proposal's genealogies. Its likelihoods are tested from Python, against the recursion.
 
 use coalescent_core::Control;
-use coalescent_core::mean_field::MeanField;
-use coalescent_core::random::stream;
-use coalescent_core::sampler::{Detail, Draws, Event, Means, Proposal, Sampler, Scratch, Stop};
+use coalescent_core::infinite_sites::importance::mean_field::MeanField;
+use coalescent_core::infinite_sites::importance::sampler::{
+    Detail, Draws, Event, Means, Proposal, Sampler, Scratch, Stop,
+};
+use coalescent_core::support::random::stream;
 use coalescent_core::tree::GeneTree;
 
 use crate::trees::{griffiths_tavare, simulated};

@@ -1,9 +1,9 @@
 //! The sampler, on a proposal whose answers are known.
 
-use coalescent_core::random::Rng;
-use coalescent_core::sampler::{
+use coalescent_core::infinite_sites::importance::sampler::{
     Detail, Draws, Event, Means, Parameters, Proposal, Sampler, Scratch, Stop, Target,
 };
+use coalescent_core::support::random::Rng;
 use coalescent_core::{Control, Error, Result};
 use rand::RngExt;
 

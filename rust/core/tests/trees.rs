@@ -1,6 +1,6 @@
 //! Gene trees for tests and benchmarks.
 
-use coalescent_core::random::stream;
+use coalescent_core::support::random::stream;
 use coalescent_core::tree::GeneTree;
 use rand::RngExt;
 

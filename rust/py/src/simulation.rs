@@ -3,10 +3,11 @@
 use std::io::Write;
 use std::sync::Mutex;
 
+use coalescent_core::ms::command::{Action, Command};
 use coalescent_core::ms::{self, Layout, Writer};
-use coalescent_core::simulation::{self, Action, Command, Sequences, Summariser, Workspace};
+use coalescent_core::simulation::{self, Sequences, Summariser, Workspace};
 use coalescent_core::statistics::{self, Tally};
-use coalescent_core::workers::Workers;
+use coalescent_core::support::workers::Workers;
 use numpy::ndarray::Array2;
 use numpy::{IntoPyArray, PyArray1, PyArray2, PyArrayMethods, PyReadonlyArray2};
 use pyo3::prelude::*;

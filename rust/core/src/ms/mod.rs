@@ -1,5 +1,6 @@
-//! The text formats of `ms`, `sample_stats` and msSS.pl.
+//! The flags and text formats of `ms`, `sample_stats` and msSS.pl.
 
+pub mod command;
 mod numbers;
 mod sample_stats;
 mod writer;

@@ -75,7 +75,7 @@ mod tests {
 
     #[test]
     fn fixed_matches_the_exact_routine() {
-        let mut rng = crate::random::stream(1, 0);
+        let mut rng = crate::support::random::stream(1, 0);
         for case in 0..200_000 {
             let tie = f64::from(rng.random_range(-999..999)) / 128.0;
             let value = if case % 4 == 0 {

@@ -1,8 +1,8 @@
 //! Reads the output of `ms` piece by piece, and writes a line of statistics for each replicate.
 
 use super::numbers::{fixed, general, whole};
-use crate::error::{Error, Result, require};
 use crate::statistics::{Statistics, Tally};
+use crate::support::error::{Error, Result, require};
 
 const FIVE: [&str; 5] = ["pi", "ss", "D", "thetaH", "H"];
 

@@ -1,8 +1,9 @@
 //! Writes replicates as `ms` prints them.
 
 use super::numbers::{fixed, general, whole};
-use crate::error::Error;
-use crate::simulation::{Genealogy, Sequences, Simulator, Workspace};
+use crate::simulation::{Sequences, Simulator, Workspace};
+use crate::support::error::Error;
+use crate::tree::Genealogy;
 use crate::{Control, Result};
 
 /// One thread's working memory, for one simulator.

@@ -2,11 +2,13 @@
 
 use rand::RngExt;
 
-use super::command::{Action, Flag};
 use super::scenario::Scenario;
-use crate::error::{Error, Result};
-use crate::random::{Rng, exponential};
-use crate::{Control, lanes};
+use crate::Control;
+use crate::ms::command::{Action, Flag};
+use crate::support::error::{Error, Result};
+use crate::support::lanes;
+use crate::support::random::{Rng, exponential};
+use crate::tree::Genealogy;
 
 /// Events between looks at the [`Control`], and at whether the lineages can still meet.
 const PATIENCE: u32 = 1 << 14;
@@ -27,6 +29,14 @@ pub trait Lineages {
     }
 
     fn moved(&mut self, _lineage: u32, _deme: usize) {}
+}
+
+/// Without recombination, a lineage is just a node.
+impl Lineages for Genealogy {
+    #[inline(always)]
+    fn coalesce(&mut self, a: u32, b: u32, time: f64) -> Option<u32> {
+        Some(self.add(a, b, time))
+    }
 }
 
 #[derive(Debug, Clone, Default)]

@@ -2,9 +2,7 @@
 //!
 //! Every replicate has a random stream of its own, so it is the same however the work is divided.
 
-mod command;
 mod demography;
-mod genealogy;
 mod mutations;
 mod recombination;
 mod scenario;
@@ -14,13 +12,13 @@ mod sweep;
 
 use std::ops::Range;
 
-pub use command::{Action, Command};
-pub use genealogy::Genealogy;
 pub use scenario::Scenario;
 pub use sequences::Sequences;
 pub use summary::Summariser;
 
-use crate::random::{Rng, Streams};
+use crate::ms::command::Command;
+use crate::support::random::{Rng, Streams};
+use crate::tree::Genealogy;
 use crate::{Control, Result};
 use demography::Demography;
 use mutations::Mutations;

@@ -5,10 +5,11 @@ use std::ops::Range;
 use rand::RngExt;
 use rand_distr::Poisson;
 
-use super::{Genealogy, Scenario};
-use crate::error::{Error, Result, require};
-use crate::lanes;
-use crate::random::{Rng, exponential};
+use super::Scenario;
+use crate::support::error::{Error, Result, require};
+use crate::support::lanes;
+use crate::support::random::{Rng, exponential};
+use crate::tree::Genealogy;
 
 /// From this mean on, a branch's mutations are counted at once rather than one by one.
 const MANY_MUTATIONS: f64 = 24.0;

@@ -5,8 +5,8 @@ use rand::RngExt;
 use super::demography::Lineages;
 use super::scenario::Scenario;
 use super::sweep::{Record, Sweep};
-use crate::error::{Result, require};
-use crate::random::Rng;
+use crate::support::error::{Result, require};
+use crate::support::random::Rng;
 
 /// Coalescences of stretches and breakpoints that one replicate may have: about 2 GB.
 const MAX_RECORDS: usize = 30_000_000;

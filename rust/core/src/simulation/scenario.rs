@@ -1,7 +1,7 @@
 //! A command with all of its numbers filled in and checked.
 
-use super::command::{Action, Command, Flag, MAX_DEMES};
-use crate::error::{Result, require};
+use crate::ms::command::{Action, Command, Flag, MAX_DEMES};
+use crate::support::error::{Result, require};
 
 #[derive(Debug, Clone, Default)]
 pub struct Scenario {

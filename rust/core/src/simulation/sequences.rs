@@ -5,8 +5,8 @@ use std::ops::Range;
 use rand::seq::SliceRandom;
 
 use super::{Scenario, Stretch};
-use crate::error::{Result, require};
-use crate::random::{Rng, exponential};
+use crate::support::error::{Result, require};
+use crate::support::random::{Rng, exponential};
 
 /// Sequences times sites in one replicate.
 const MAX_CELLS: usize = 2_000_000_000;

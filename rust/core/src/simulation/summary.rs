@@ -1,9 +1,9 @@
 //! Statistics of simulated samples, straight from the numbers of mutations and sequences on each branch.
 
 use super::{Simulator, Stretch, Workspace};
-use crate::error::require;
-use crate::random::scramble;
 use crate::statistics::{Statistics, Tally};
+use crate::support::error::require;
+use crate::support::random::scramble;
 use crate::{Control, Result};
 
 /// One thread's working memory, for one simulator.

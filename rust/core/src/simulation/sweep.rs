@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::genealogy::Genealogy;
+use crate::tree::Genealogy;
 
 /// Two nodes coalesced over `left..right`. The record's number, after the sample's, is the new node.
 #[derive(Debug, Clone, Copy)]

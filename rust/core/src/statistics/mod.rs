@@ -6,7 +6,7 @@ mod tally;
 
 pub use tally::Tally;
 
-use crate::error::{Error, Result, require};
+use crate::support::error::{Error, Result, require};
 
 const MAX_COLUMNS: usize = 1_000_000;
 

@@ -1,10 +1,12 @@
-//! The gene tree of a sample that obeys the infinite-sites model.
+//! The gene tree of a sample that obeys the infinite-sites model, and the timed genealogy.
 
+mod genealogy;
 mod shapes;
 
+pub use genealogy::Genealogy;
 pub use shapes::{Shape, Shapes};
 
-use crate::error::{Result, require};
+use crate::support::error::{Result, require};
 
 /// Each node is a haplotype, sampled or not, and each edge is one mutation.
 ///

@@ -1,0 +1,15 @@
+from .fits.checks import goodness_of_fit as goodness_of_fit
+from .fits.checks import predict as predict
+from .fits.choice import ModelChoice as ModelChoice
+from .fits.choice import choose_model as choose_model
+from .fits.fitting import fit as fit
+from .fits.posterior import Posterior as Posterior
+from .fits.sequential import smc as smc
+from .fits.validation import Validation as Validation
+from .fits.validation import compare as compare
+from .fits.validation import validate as validate
+from .models.model import Model as Model
+from .study import Study as Study
+from .tables.runs import simulate as simulate
+from .tables.table import Table as Table
+from .tables.table import load as load

@@ -1,0 +1,1 @@
+"""Posteriors, model choice and checks, from a reference table."""

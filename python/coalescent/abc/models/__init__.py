@@ -1,0 +1,1 @@
+"""How data arise, and the priors of the parameters."""

@@ -1,0 +1,1 @@
+"""Reference tables: simulating, storing and reading them."""

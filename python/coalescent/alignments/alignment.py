@@ -1,0 +1,198 @@
+"""Rows of sequences as they were given, checked and coded. The rules here hold for every format."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TypeVar
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from coalescent._util.arrays import Alleles, Integers, Positions, freeze
+from coalescent._util.wording import listed, quoted
+from coalescent.errors import InputError
+
+BASES = "ACGT"
+BINARY = "01"
+MISSING = 4
+MAX_ROWS = 1_000_000
+MAX_SEQUENCES = 1_000_000_000
+MAX_POSITION = 10**15
+MAX_CELLS = 600_000_000
+
+_Item = TypeVar("_Item")
+_AS_FIRST_ROW, _ILLEGAL = 5, 6
+
+
+def _codes(alphabet: str, missing: str) -> bytes:
+    meaning = {symbol: code for code, symbol in enumerate(alphabet)} | dict.fromkeys(missing, MISSING)
+    meaning |= {"U": meaning.get("T", _ILLEGAL), ".": _AS_FIRST_ROW}
+    return bytes(meaning.get(chr(byte).upper(), _ILLEGAL) if byte < 128 else _ILLEGAL for byte in range(256))
+
+
+_CODES = {BASES: _codes(BASES, "-?NXRYSWKMBDHV"), BINARY: _codes(BINARY, "-?NX")}
+
+
+@dataclass(frozen=True)
+class Rows:
+    """What every reader yields. Whatever the file does not give is ``None``."""
+
+    sequences: Sequence[str] | ArrayLike
+    names: Sequence[str] | None = None
+    counts: ArrayLike | None = None
+    positions: ArrayLike | None = None
+    populations: Sequence[str] | None = None
+    notes: tuple[str, ...] = ()
+    # Whether the columns are only some sites of the locus, as 0/1 data always are; and its length if so.
+    sites_only: bool = False
+    length: int | None = None
+    # The root that the file states.
+    root: str | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Alignment:
+    """Every row and column that was given. A cell is an index into ``alphabet``, or ``MISSING``."""
+
+    cells: Alleles
+    alphabet: str
+    names: tuple[str, ...]
+    counts: Integers
+    positions: Positions
+    populations: tuple[str, ...] | None
+    notes: tuple[str, ...]
+    length: int | None
+    root: str
+
+    def __post_init__(self) -> None:
+        freeze(*vars(self).values())
+
+
+def align(rows: Rows) -> Alignment:
+    """Checks and codes the rows, which are either aligned strings or a 0/1 matrix."""
+    given = rows.sequences
+    if isinstance(given, np.ndarray) and given.ndim == 1:
+        given = given.tolist()
+    if isinstance(given, str | bytes) or not (isinstance(given, Sequence) or np.ndim(given) == 2):
+        raise InputError("a sample needs a list of aligned strings or of 0/1 rows; for a file, use read()")
+    size = len(given) if isinstance(given, Sequence) else np.shape(given)[0]
+    if size == 0:
+        raise InputError("there are no sequences")
+    check_rows(size)
+    names = tuple(map(str, range(1, size + 1) if rows.names is None else rows.names))
+    if len(names) != size:
+        raise InputError(f"there are {size:,} rows but {len(names):,} names")
+
+    if isinstance(given, Sequence) and all(isinstance(row, str) for row in given):
+        cells, alphabet = _code_strings([str(row) for row in given], names)
+    else:
+        cells, alphabet = _code_matrix(given), BINARY
+
+    counts = np.ones(size, np.int64)
+    if rows.counts is not None:
+        counts = _whole_numbers("counts", rows.counts, size, "row", MAX_SEQUENCES)
+    if counts.sum() > MAX_SEQUENCES:
+        raise InputError(f"the counts add up to {counts.sum():,}; the limit is {MAX_SEQUENCES:,}")
+    positions = _positions(rows.positions, cells)
+    populations = None if rows.populations is None else tuple(map(str, rows.populations))
+    if populations is not None and len(populations) != size:
+        raise InputError(f"there are {size:,} rows but {len(populations):,} population labels")
+
+    length = rows.length if rows.sites_only or alphabet == BINARY else cells.shape[1]
+    root = rows.root or ("zeros" if alphabet == BINARY else "unknown")
+    notes = rows.notes
+    if twice := [quoted(name) for name, _ in _repeated(list(zip(names, populations or names, strict=True)))]:
+        notes += (f"Rows with the same name were kept as separate sequences: {listed(twice)}.",)
+    return Alignment(cells, alphabet, names, counts, positions, populations, notes, length, root)
+
+
+def _positions(given: ArrayLike | None, cells: Alleles) -> Positions:
+    """Whole numbers, or fractions of the locus as from ms, which may repeat once they are rounded."""
+    size = cells.shape[1]
+    if given is None:
+        return np.arange(1, size + 1, dtype=np.int64)
+    is_floats = isinstance(given, np.ndarray) and given.dtype.kind == "f" and given.shape == (size,)
+    if is_floats and np.array_equal(np.clip(np.asarray(given), 0, 1), np.asarray(given)):
+        return np.array(given, np.float64)
+    positions = _whole_numbers("positions", given, size, "column", MAX_POSITION)
+    # A VCF may have an indel, which no sequence has a base for, at the position of a kept site.
+    if twice := _repeated(positions[cells.min(axis=0) != MISSING].tolist()):
+        raise InputError(f"several columns have the same position: {listed(twice)}")
+    return positions
+
+
+def check_rows(number: int, columns: int = 0) -> None:
+    if number * columns > MAX_CELLS:
+        raise InputError(f"there are more than {MAX_CELLS:,} rows times columns, which is the limit")
+    if number > MAX_ROWS:
+        raise InputError(f"there are more than {MAX_ROWS:,} rows, which is the limit")
+
+
+def _repeated(items: Sequence[_Item]) -> list[_Item]:
+    return [item for item, times in Counter(items).items() if times > 1]
+
+
+def _code_strings(sequences: list[str], names: tuple[str, ...]) -> tuple[Alleles, str]:
+    sequences = ["".join(sequence.split()) for sequence in sequences]
+    lengths = [len(sequence) for sequence in sequences]
+    usual = Counter(lengths).most_common(1)[0][0]
+    odd = [row for row, length in enumerate(lengths) if length != usual]
+    if odd:
+        raise InputError(
+            f"unequal lengths: {quoted(names[odd[0]])} has {lengths[odd[0]]} columns, but "
+            f"{'the others' if len(odd) == 1 else 'others'} have {usual}; align the sequences first"
+        )
+    if usual == 0:
+        raise InputError("the sequences are empty")
+
+    # The replacement is an illegal symbol of one byte, so that columns keep their places.
+    symbols = "".join(sequences).replace("?", "-").encode("ascii", "replace").replace(b"?", b"!")
+    has_digits = b"0" in symbols or b"1" in symbols
+    binary = has_digits and not any(base in symbols for base in b"ACGTUacgtu")
+    alphabet = BINARY if binary else BASES
+    cells = np.frombuffer(symbols.translate(_CODES[alphabet]), np.uint8).reshape(len(sequences), usual)
+    highest = cells.max()
+    if highest == _ILLEGAL:
+        row, column = divmod(int(cells.argmax()), usual)
+        raise InputError(
+            f"sequence {quoted(names[row])} has {sequences[row][column]!r} in column {column + 1}, which is "
+            + ("not 0, 1 or a missing value" if binary else "not a nucleotide, an ambiguity code or a gap")
+        )
+    if highest == _AS_FIRST_ROW:
+        if cells[0].max() == _AS_FIRST_ROW:
+            raise InputError(
+                f"the first sequence has '.' in column {cells[0].argmax() + 1}, but '.' means "
+                "'as in the first sequence'; write gaps as '-'"
+            )
+        cells = np.where(cells == _AS_FIRST_ROW, cells[0], cells)
+    return cells, alphabet
+
+
+def _code_matrix(rows: object) -> Alleles:
+    try:
+        matrix = np.asarray(rows)
+    except ValueError:
+        raise InputError("the rows have unequal lengths") from None
+    if matrix.ndim != 2 or matrix.dtype.kind not in "biuf" or np.ma.is_masked(rows):
+        raise InputError("the rows must be all aligned strings, or all lists of the numbers 0 and 1")
+    wrong = (matrix != 0) & (matrix != 1)
+    if wrong.any():
+        row, column = np.argwhere(wrong)[0]
+        raise InputError(f"row {row + 1}, column {column + 1} holds {matrix[row, column]}, not 0 or 1")
+    return matrix.astype(np.uint8, order="C")
+
+
+def _whole_numbers(name: str, values: ArrayLike, size: int, unit: str, most: int) -> Integers:
+    try:
+        numbers = np.asarray(values, np.float64)
+    except (TypeError, ValueError, OverflowError):
+        raise InputError(f"{name} must be whole numbers from 0 to {most:,}") from None
+    if numbers.shape != (size,):
+        raise InputError(f"{name} must be a list of {size:,} numbers, one for each {unit}")
+    right = (numbers >= 0) & (numbers <= most) & (numbers == np.floor(numbers))
+    if not right.all():
+        index = right.argmin()
+        raise InputError(
+            f"{name} must be whole numbers from 0 to {most:,}, but {unit} {index + 1} has {numbers[index]:g}"
+        )
+    return numbers.astype(np.int64)

@@ -1,0 +1,1 @@
+"""Code that exists only to repeat the numbers and files of ABCreg."""

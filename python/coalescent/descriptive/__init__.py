@@ -1,0 +1,1 @@
+"""What can be said of a sample before any model is fitted."""

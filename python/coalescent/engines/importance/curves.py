@@ -1,0 +1,180 @@
+"""The likelihood over many θ from few sets of draws, and its maximum."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from coalescent import _core
+from coalescent._util.arrays import Floats
+from coalescent.engines.importance.runs import Runner, errors_of
+from coalescent.engines.peak import Peak, Spline
+from coalescent.errors import UnreliableError
+
+# A set of draws serves the θ at which reweighting keeps this share of its own ESS.
+KEPT_ESS = 0.4
+# With growth, weights reweighted further than this in ln θ have a heavy tail that a short run does not see.
+GROWING_REACH = 0.6
+# The estimate from one set of draws is smooth in ln θ, so more points than this are interpolated.
+MAX_NODES = 32
+NODES_PER_LOG = 6
+PEAK_POINTS = 25
+
+# The steps in ln θ at which a probe looks around: fine near its own θ, and far enough for any interval.
+_STEPS = np.geomspace(0.01, 12, 20)
+OFFSETS = np.concatenate([-_STEPS[::-1], [0.0], _STEPS])
+
+
+@dataclass(frozen=True)
+class Anchor:
+    """A fitted proposal, and what a short run says of the θ around it."""
+
+    proposal: _core.Proposal
+    log_thetas: Floats
+    log_likelihood: Floats
+    kept_ess: Floats
+
+    @staticmethod
+    def at(runner: Runner, theta: float) -> "Anchor":
+        proposal = runner.fit(theta)
+        probe = runner.probe(proposal, theta * np.exp(OFFSETS))
+        ess = np.maximum(probe.ess, 1.0)
+        return Anchor(
+            proposal, math.log(theta) + OFFSETS, np.array(probe.log_likelihood), ess / ess[_STEPS.size]
+        )
+
+    def reach(self) -> tuple[float, float]:
+        """The range of ln θ that its draws serve."""
+
+        def edge(outward: slice) -> float:
+            kept = np.minimum.accumulate(self.kept_ess[outward])
+            return float(np.interp(-KEPT_ESS, -kept, self.log_thetas[outward]))
+
+        low, high = edge(slice(_STEPS.size, None, -1)), edge(slice(_STEPS.size, None))
+        own, most = math.log(self.proposal.theta), GROWING_REACH if self.proposal.growth else math.inf
+        return max(low, own - most), min(high, own + most)
+
+
+@dataclass(frozen=True)
+class Estimates:
+    """At each θ. ``slope_error`` is the Monte Carlo error of the derivative with respect to ln θ."""
+
+    log_likelihood: Floats
+    standard_error: Floats
+    ess: Floats
+    slope_error: Floats
+
+    @staticmethod
+    def exact(log_likelihood: Floats) -> "Estimates":
+        zeros = np.zeros_like(log_likelihood)
+        return Estimates(log_likelihood, zeros, zeros + math.inf, zeros)
+
+    @staticmethod
+    def sum(parts: Sequence["Estimates"]) -> "Estimates":
+        """Of independent loci. The ESS is the least among them."""
+        values, errors, ess, slopes = np.array([list(vars(part).values()) for part in parts]).swapaxes(0, 1)
+        return Estimates(
+            values.sum(axis=0), np.hypot.reduce(errors), ess.min(axis=0), np.hypot.reduce(slopes)
+        )
+
+
+def _draw(
+    runner: Runner, proposal: _core.Proposal, thetas: Floats, share: float | None, focus: float | None
+) -> Floats:
+    """The rows of `Estimates` for increasing θ, all from one run."""
+    most = max(MAX_NODES, int(NODES_PER_LOG * math.log(thetas[-1] / thetas[0])))
+    nodes = thetas if thetas.size <= most else np.geomspace(thetas[0], thetas[-1], most)
+    sampler = runner.run(proposal, nodes, share, focus)
+    logs, errors = np.log(nodes), errors_of(sampler)
+    slopes = sampler.step_errors / np.maximum(np.diff(logs), 1e-9)
+    rows = np.array([sampler.log_likelihood, errors, sampler.ess, [*slopes, *slopes[-1:]] or [0.0]])
+    if nodes is thetas:
+        return rows
+    wanted = np.log(thetas)
+    return np.array([Spline(logs, rows[0])(wanted), *(np.interp(wanted, logs, row) for row in rows[1:])])
+
+
+def _middle(thetas: Floats) -> float:
+    return float(thetas[0] * math.sqrt(thetas[-1] / thetas[0]))
+
+
+def estimate_from_one(runner: Runner, thetas: Floats) -> Estimates:
+    """One set of draws for θ that lie close together, held to the standard error at their middle."""
+    return Estimates(*_draw(runner, runner.fit(_middle(thetas)), thetas, None, _middle(thetas)))
+
+
+def estimate_curve(
+    runner: Runner,
+    thetas: Floats,
+    anchor: Anchor | None = None,
+    share: float = 1.0,
+    focus: float | None = None,
+) -> Estimates:
+    """Estimates at distinct, increasing θ. Where reweighting has lost too much ESS, it draws afresh."""
+    runner.renew()
+    if thetas.size == 1 or not runner.adapts:
+        proposal = anchor.proposal if anchor else runner.fit(_middle(thetas))
+        return Estimates(*_draw(runner, proposal, thetas, share, focus))
+    logs, rows = np.log(thetas), np.empty((4, thetas.size))
+    # Stretches that are still to do, each with the ln θ near which to anchor it.
+    pending = [(0, thetas.size, float(logs[0] + logs[-1]) / 2)]
+    while pending:
+        start, stop, aim = pending.pop()
+        nearest = start + int(np.argmin(np.abs(logs[start:stop] - aim)))
+        anchor = anchor or Anchor.at(runner, float(thetas[nearest]))
+        low, high = anchor.reach()
+        first, last = np.clip(np.searchsorted(logs, [low - 1e-9, high + 1e-9]), start, stop).tolist()
+        width = max(high - low, 1e-3)
+        if first > start:
+            pending.append((start, first, logs[first - 1] - 0.35 * width))
+        if last < stop:
+            pending.append((last, stop, logs[last] + 0.35 * width))
+        if last > first:
+            later = sum(min(b - a, 1 + int((logs[b - 1] - logs[a]) / (0.8 * width))) for a, b, _ in pending)
+            rows[:, first:last] = _draw(
+                runner, anchor.proposal, thetas[first:last], share / (1 + share * later), focus
+            )
+        anchor = None
+    return Estimates(*rows)
+
+
+def locate(runner: Runner, theta: float) -> tuple[Anchor, Spline]:
+    """An anchor near the maximum, found by short runs from a first guess, and its rough curve.
+
+    Far from its anchor a curve is too low, as in a step of EM, so the search cannot overshoot.
+    """
+    for step in range(12):
+        anchor = Anchor.at(runner, theta)
+        curve = Spline(anchor.log_thetas, anchor.log_likelihood)
+        best = curve.argmax()
+        if np.interp(best, anchor.log_thetas, anchor.kept_ess) > 0.8 or (step > 0 and not runner.adapts):
+            break
+        theta = math.exp(best)
+    return anchor, curve
+
+
+def read_peak(thetas: Floats, estimates: Estimates, drop: float) -> Peak:
+    """From a curve that holds the maximum and both ends of its interval."""
+    curve = Spline(np.log(thetas), estimates.log_likelihood)
+    best = curve.argmax()
+    error = float(np.interp(best, np.log(thetas), estimates.slope_error)) / curve.sharpness()
+    return Peak.from_logs(best, float(curve(best)), curve.crossings(drop), error)
+
+
+def find_peak(runner: Runner, guess: float, drop: float, share: float) -> tuple[Peak, Floats, Estimates]:
+    """The maximum and the interval within ``drop`` of it, with the curve that they were read from."""
+    anchor, rough = locate(runner, guess)
+    centre = rough.argmax()
+    low, high = rough.crossings(1.25 * drop + 0.75)
+    low, high = max(low, anchor.log_thetas[0]), min(high, anchor.log_thetas[-1])
+    for _ in range(6):
+        thetas = np.exp(np.linspace(low, high, PEAK_POINTS))
+        estimates = estimate_curve(runner, thetas, anchor, share, math.exp(centre))
+        curve = Spline(np.log(thetas), estimates.log_likelihood)
+        ends = curve.crossings(drop)
+        if all(map(math.isfinite, ends)):
+            return read_peak(thetas, estimates, drop), thetas, estimates
+        low = low if math.isfinite(ends[0]) else 2 * low - centre
+        high = high if math.isfinite(ends[1]) else 2 * high - centre
+    raise UnreliableError("the estimated curve is too noisy to show a maximum; draw more")

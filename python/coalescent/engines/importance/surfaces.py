@@ -1,0 +1,35 @@
+"""The likelihood at many (θ, growth) from few sets of draws."""
+
+import numpy as np
+
+from coalescent._util.arrays import Floats
+from coalescent.engines.importance.curves import GROWING_REACH, KEPT_ESS, Estimates
+from coalescent.engines.importance.runs import Runner, errors_of
+
+# The nearest points still to do that a probe looks at.
+PROBED = 64
+
+
+def estimate_surface(runner: Runner, thetas: Floats, growths: Floats) -> Estimates:
+    """Takes the points in turn. Each that is still to do anchors a set of draws, which serves its
+    neighbours too.
+    """
+    rows, pending = np.zeros((4, thetas.size)), np.ones(thetas.size, bool)
+    # θ moves the posterior about three times as fast as growth does.
+    places = np.column_stack([3 * np.log(thetas), np.log1p(growths)])
+    while pending.any():
+        waiting = np.flatnonzero(pending)
+        # Draws from fast growth lack the old ancestors of slower growth, so they serve only faster growth.
+        slowest = waiting[growths[waiting] == growths[waiting].min()]
+        # An anchor a little way in from the least θ serves more than one at the edge does.
+        inward = slowest[thetas[slowest] <= 1.3 * thetas[slowest].min()]
+        centre = inward[thetas[inward].argmax()]
+        near = waiting[np.argsort(np.hypot(*(places[waiting] - places[centre]).T), kind="stable")[:PROBED]]
+        proposal = runner.fit(float(thetas[centre]), growth=float(growths[centre]))
+        ess = np.array(runner.probe(proposal, thetas[near], growths[near]).ess)
+        served = near[
+            (ess >= KEPT_ESS * ess[0]) & (np.abs(np.log(thetas[near] / thetas[centre])) <= GROWING_REACH)
+        ]
+        sampler = runner.run(proposal, thetas[served], served.size / waiting.size, growths=growths[served])
+        rows[:3, served], pending[served] = (sampler.log_likelihood, errors_of(sampler), sampler.ess), False
+    return Estimates(*rows)

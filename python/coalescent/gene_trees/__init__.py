@@ -1,0 +1,1 @@
+"""The infinite-sites view of a sample: its gene tree, and the sites that break it."""

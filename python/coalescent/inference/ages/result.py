@@ -1,0 +1,164 @@
+"""What `ancestry` returns."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+from coalescent._util.checks import resolve_seed, whole_number
+from coalescent._util.digits import columns, significant
+from coalescent.inference.correction import Corrected
+from coalescent.results.display import flat
+from coalescent.results.histograms import Distribution
+from coalescent.results.trees import Tree
+from coalescent.samples.sample import Sample
+
+SHOWN_MUTATIONS = 10
+MAX_TREE_NODES = 50_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class Age:
+    """An age in 4N generations, and in ``years`` where a mutation rate was given."""
+
+    generations: Distribution
+    years: Distribution | None
+
+    @property
+    def mean(self) -> float:
+        return self.generations.mean
+
+    @property
+    def sd(self) -> float:
+        return self.generations.sd
+
+    @property
+    def interval(self) -> tuple[float, float]:
+        return self.generations.interval
+
+    def to_dict(self) -> dict[str, Any]:
+        own = {name: value for name, value in vars(self).items() if name not in ("generations", "years")}
+        return own | self.generations.to_dict() | ({"years": self.years.to_dict()} if self.years else {})
+
+    def text(self, level: float) -> str:
+        own = self.generations.text(" × 4N generations", level)
+        return f"{self.years.text(' years', level)} ({own})" if self.years else own
+
+
+@dataclass(frozen=True, eq=False)
+class MutationAge(Age):
+    """The age of the mutation between two ``alleles`` at a ``position`` of the user's data. A
+    split site has several.
+    """
+
+    position: float
+    alleles: tuple[str, str]
+    node: int
+
+
+@dataclass(frozen=True, eq=False)
+class LineageAge(Age):
+    """The time, going back, at which only so many ``lineages`` are left."""
+
+    lineages: int
+
+
+@dataclass(frozen=True)
+class Root:
+    """A ``node`` of the gene tree as the ancestor: its ``sequence`` at the variable sites, and
+    the rows that have it.
+    """
+
+    node: int
+    probability: float
+    sequence: str
+    names: tuple[str, ...]
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Ancestry(Corrected):
+    """The posterior of the sample's past.
+
+    Attributes
+    ----------
+    theta, theta_posterior, prior
+        θ if it was given; otherwise its posterior, over which all else is integrated, and the prior.
+    tmrca, tmrca_years
+        The age of the common ancestor, in 4N generations and in years.
+    mutation_ages, groups, lineages_through_time
+        Ages by position, of each named group's ancestor, and at which the lineages fall to some numbers.
+    roots, ancestral_states
+        The possible ancestors, likeliest first, and for each position the probability of each base.
+    effective_size, size_unit
+        N, and whom it counts.
+    """
+
+    figures = ("theta_posterior", "tmrca", "tmrca_years", "mutation_ages", "groups", "effective_size")
+
+    theta: float | None
+    theta_posterior: Distribution | None
+    prior: str | None
+    level: float
+    ess: float
+    tmrca: Distribution
+    tmrca_years: Distribution | None
+    mutation_ages: tuple[MutationAge, ...] = field(repr=False)
+    groups: dict[str, Age]
+    lineages_through_time: tuple[LineageAge, ...] = field(repr=False)
+    roots: tuple[Root, ...] = field(repr=False)
+    ancestral_states: tuple[dict[str, Any], ...] = field(repr=False)
+    effective_size: Distribution | None
+    size_unit: str | None
+    _resample: Callable[[int, int], list[Tree]] = field(repr=False)
+    _sample: Sample = field(repr=False)
+
+    @property
+    def unit(self) -> str:
+        """Of the ages in text and pictures."""
+        return "years" if self.tmrca_years else "4N generations"
+
+    def records(self) -> list[dict[str, Any]]:
+        ages = [
+            ("TMRCA", Age(self.tmrca, self.tmrca_years)),
+            *self.groups.items(),
+            *(("mutation", age) for age in self.mutation_ages),
+        ]
+        return [{"age_of": name} | flat(age.to_dict()) for name, age in ages]
+
+    def genealogies(self, count: int = 1, *, random_seed: int | None = None) -> list[Tree]:
+        """Genealogies from the posterior, resampled by weight from fresh draws."""
+        most = MAX_TREE_NODES // (self.n + self.mutations)
+        return self._resample(
+            whole_number("the number of genealogies", count, 1, min(most, 100_000)), resolve_seed(random_seed)
+        )
+
+    def _answer(self) -> list[str]:
+        lines = [f"TMRCA {Age(self.tmrca, self.tmrca_years).text(self.level)}", *self._beside()]
+        lines += [f"ancestor of {name}: {age.text(self.level)}" for name, age in self.groups.items()]
+        if self.effective_size:
+            lines.append(f"effective size {self.effective_size.text(f' {self.size_unit}', self.level)}")
+        given = f"θ = {self.theta:g} per locus, as given" if self.theta else ""
+        lines.append(
+            f"θ = {self.theta_posterior.text(' per locus', self.level)}, under the prior {self.prior}"
+            if self.theta_posterior
+            else given
+        )
+        if self.root == "unknown":
+            best = self.roots[0]
+            who = f"as in {best.names[0]}" if best.names else "not in the sample"
+            lines.append(f"likeliest ancestral sequence: {who}, with probability {best.probability:.2f}")
+        rows = [["position", "alleles", self.unit, "from", "to"]]
+        for age in sorted(self.mutation_ages, key=lambda age: -age.mean)[:SHOWN_MUTATIONS]:
+            shown = age.years or age.generations
+            rows.append(
+                [
+                    f"{age.position:.12g}",
+                    "/".join(age.alleles),
+                    *(significant(x, 2) for x in (shown.mean, *shown.interval)),
+                ]
+            )
+        heading = (
+            f"the {len(rows) - 1} oldest of {self.mutations} mutations (the JSON has all):"
+            if self.mutations >= len(rows)
+            else "mutations:"
+        )
+        return [*lines, heading, columns(rows)] if self.mutations else lines

@@ -1,0 +1,114 @@
+"""What `mle` returns."""
+
+import math
+from dataclasses import dataclass, field, fields
+from typing import Any, ClassVar
+
+from coalescent._util.arrays import Floats
+from coalescent._util.digits import significant, with_error
+from coalescent.inference.correction import Corrected
+from coalescent.inference.results import LikelihoodCurve, Result
+from coalescent.results.display import plain
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Fit(Corrected):
+    """The maximum-likelihood estimate of θ.
+
+    Attributes
+    ----------
+    theta, interval, level
+        The estimate, and its likelihood-ratio interval at that confidence level, widened by any correction.
+    theta_error
+        The Monte Carlo error of the estimate.
+    log_likelihood, standard_error
+        The maximum, and its Monte Carlo error. Like the curve, it is of the tree with any hidden mutations.
+    curve
+        The likelihood around the maximum, or on the grid that was asked for.
+    theta_dropped
+        Where many sites were split, a rough estimate with the conflicting sites dropped instead.
+    """
+
+    figures: ClassVar[tuple[str, ...]] = ("theta", "interval", "theta_per_site", "log_likelihood")
+
+    theta: float
+    interval: tuple[float, float]
+    level: float
+    theta_error: float
+    log_likelihood: float
+    standard_error: float
+    curve: LikelihoodCurve = field(repr=False)
+    theta_dropped: float | None = None
+    on_grid: bool = False
+
+    @property
+    def theta_per_site(self) -> float | None:
+        """Where the ``length`` is known."""
+        return self.theta / self.length if self.length else None
+
+    def to_dict(self) -> dict[str, Any]:
+        """The fields, in the types of JSON, with only the arrays of the curve."""
+        record = super().to_dict()
+        shared = {item.name for item in fields(Result)}
+        record["curve"] = {name: value for name, value in record["curve"].items() if name not in shared}
+        return record | {"theta_per_site": plain(self.theta_per_site)}
+
+    def _answer(self) -> list[str]:
+        low, high = map(significant, self.interval)
+        lines = [f"θ = {significant(self.theta)} per locus, {100 * self.level:g}% interval {low} to {high}"]
+        if self.length:
+            each, low, high = (significant(value / self.length) for value in (self.theta, *self.interval))
+            lines.append(f"θ = {each} per site, interval {low} to {high}")
+        lines += self._beside()
+        if self.theta_dropped is not None:
+            lines.append(
+                f"θ ≈ {significant(self.theta_dropped, 2)} with the conflicting sites dropped instead"
+            )
+        error = f"; Monte Carlo error of θ {significant(self.theta_error, 1)}" if self.draws else ""
+        return [
+            *lines,
+            f"log-likelihood {with_error(self.log_likelihood, self.standard_error)}{error}",
+            *[self.curve.table()] * self.on_grid,
+        ]
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class GrowthFit(Fit):
+    """The joint estimate of θ and the growth rate, with profile intervals. θ is that of the present.
+
+    An end that the data do not bound is infinite, and so are both estimates if the likelihood never stops
+    rising.
+
+    Attributes
+    ----------
+    growth, growth_interval
+        Per 4N generations.
+    statistic, p_value
+        Twice the log-likelihood ratio against constant size, less what any correction accounts for, and its
+        test.
+    profile
+        Growth rates, and the log-likelihood at the best θ for each.
+    """
+
+    figures = (*Fit.figures, "growth", "growth_interval", "p_value")
+
+    growth_interval: tuple[float, float]
+    statistic: float
+    p_value: float
+    profile: tuple[Floats, Floats] = field(repr=False)
+
+    def _answer(self) -> list[str]:
+        def estimate(value: float, ends: tuple[float, float]) -> str:
+            low, high = map(significant, ends)
+            reach = f"{low} to {high}" if math.isfinite(ends[1]) else f"{low} or more"
+            point = f"= {significant(value)}" if math.isfinite(value) else "has no finite estimate"
+            return f"{point}, {100 * self.level:g}% interval {reach}"
+
+        return [
+            f"θ per locus {estimate(self.theta, self.interval)}",
+            f"growth per 4N generations {estimate(self.growth, self.growth_interval)}",
+            *self._beside(2),
+            f"against constant size: p = {self.p_value:.2g} (twice the log-likelihood ratio is "
+            f"{self.statistic:.1f})",
+            f"log-likelihood {with_error(self.log_likelihood, self.standard_error)}",
+        ]

@@ -1,0 +1,1 @@
+"""Files to samples and back, with a module for each format."""

@@ -1,0 +1,1 @@
+"""What is assumed: the population's history, the mutation process and priors."""

@@ -1,0 +1,8 @@
+"""Pictures of results. Each function draws one result on the Axes that it is given."""
+
+from coalescent._util.extras import require
+
+require("matplotlib", "plot")
+
+# Importing a module of plots registers its pictures.
+from coalescent.output.plots import abc, ages, configurations, likelihoods, runs, trees  # noqa: E402, F401

@@ -1,0 +1,128 @@
+"""Curves, surfaces and posteriors of θ and growth."""
+
+import math
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from coalescent._util.digits import significant
+from coalescent.engines.peak import Spline
+from coalescent.inference.bayes import Posterior
+from coalescent.inference.fit import Fit, GrowthFit
+from coalescent.inference.results import LikelihoodCurve
+from coalescent.inference.surface import Surface
+from coalescent.output.plots.pictures import Picture, Pictures, pictures
+from coalescent.output.plots.style import BLACK, BLUE, GROWTH, ORANGE, THETA, finish, focus, shade
+
+
+def _line(curve: LikelihoodCurve, ax: Axes, exact: LikelihoodCurve | None) -> None:
+    order = np.argsort(curve.theta)
+    theta, value, error = curve.theta[order], curve.log_likelihood[order], curve.standard_error[order]
+    ax.plot(
+        theta,
+        value,
+        color=BLUE,
+        marker="o" * (theta.size < 10),
+        label=f"{curve.method}{' ± 2 s.e.' * bool(curve.draws)}",
+    )
+    ax.fill_between(theta, value - 2 * error, value + 2 * error, color=BLUE, alpha=0.25, linewidth=0)
+    if exact is not None:
+        order = np.argsort(exact.theta)
+        ax.plot(
+            exact.theta[order], exact.log_likelihood[order], "--", color=BLACK, linewidth=1, label="exact"
+        )
+
+
+def curve(result: LikelihoodCurve, ax: Axes, exact: LikelihoodCurve | None = None) -> None:
+    _line(result, ax, exact)
+    finish(ax, xlabel=THETA, ylabel="log-likelihood")
+
+
+def fit(result: Fit, ax: Axes, exact: LikelihoodCurve | None = None) -> None:
+    _line(result.curve, ax, exact)
+    ax.axvline(result.theta, color=ORANGE, label=f"θ = {significant(result.theta)}")
+    shade(ax, result.interval, result.level)
+    finish(ax, xlabel=THETA, ylabel="log-likelihood")
+
+
+def profile(result: GrowthFit, ax: Axes) -> None:
+    growths, values = result.profile
+    fine = np.linspace(0, math.log1p(growths[-1]), 200)
+    ax.plot(np.expm1(fine), Spline(np.log1p(growths), values)(fine), color=BLUE)
+    ax.set_xscale("function", functions=(np.log1p, np.expm1))
+    ticks = [
+        0,
+        *(
+            tick
+            for power in range(7)
+            for tick in (10**power, 3 * 10**power)[: 2 if growths[-1] < 2000 else 1]
+        ),
+    ]
+    ax.set_xticks(ticks, [f"{tick:,}" for tick in ticks])
+    ax.set_xlim(0, growths[-1])
+    if math.isfinite(result.growth):
+        ax.axvline(result.growth, color=ORANGE, label=f"growth = {significant(result.growth)}")
+    shade(ax, result.growth_interval, result.level)
+    finish(ax, xlabel=GROWTH, ylabel="log-likelihood at the best θ")
+
+
+def surface(result: Surface, ax: Axes) -> None:
+    across, up = np.argsort(result.theta), np.argsort(result.growths)
+    theta, growths = result.theta[across], result.growths[up]
+    fallen = result.log_likelihood[np.ix_(up, across)] - result.log_likelihood.max()
+    mesh = ax.pcolormesh(
+        theta,
+        growths,
+        fallen,
+        shading="nearest",
+        cmap="viridis",
+        vmin=max(-10, fallen.min()),
+        vmax=0,
+        rasterized=True,
+    )
+    ax.figure.colorbar(
+        mesh,
+        ax=ax,
+        label="log-likelihood less its maximum",
+        extend="min" if fallen.min() < -10 else "neither",
+    )
+    # Half the 95% point of χ² with two degrees of freedom.
+    if min(fallen.shape) > 1 and fallen.min() < math.log(0.05):
+        ax.clabel(
+            ax.contour(theta, growths, fallen, [math.log(0.05)], colors=BLACK, linestyles="solid"),
+            fmt=lambda _: "95%",
+        )
+    row, column = np.unravel_index(fallen.argmax(), fallen.shape)
+    ax.plot(theta[column], growths[row], "+", color=BLACK)
+    finish(ax, xlabel=THETA, ylabel=GROWTH)
+
+
+def posterior(result: Posterior, ax: Axes) -> None:
+    ax.plot(result.theta, result.density, color=BLUE, label=f"posterior, under the prior {result.prior}")
+    focus(ax, result.interval, result.level)
+    finish(ax, xlabel=THETA, ylabel="density", ylim=(0, None))
+
+
+@pictures.register
+def _of_curve(result: LikelihoodCurve) -> Pictures:
+    return {"curve": Picture(curve)}
+
+
+@pictures.register
+def _of_fit(result: Fit) -> Pictures:
+    return {"fit": Picture(fit)}
+
+
+@pictures.register
+def _of_growth_fit(result: GrowthFit) -> Pictures:
+    return {"profile": Picture(profile)}
+
+
+@pictures.register
+def _of_surface(result: Surface) -> Pictures:
+    return {"surface": Picture(surface)}
+
+
+@pictures.register
+def _of_posterior(result: Posterior) -> Pictures:
+    return {"posterior": Picture(posterior)}

@@ -1,0 +1,1 @@
+"""The data that analyses take: samples, allele counts and several loci."""

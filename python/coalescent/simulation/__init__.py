@@ -1,0 +1,1 @@
+"""Simulated samples, and the statistics that they share with observed ones."""

@@ -1,0 +1,1 @@
+"""Tools for studying methods: the recursion, mean functions and races."""

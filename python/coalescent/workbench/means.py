@@ -1,0 +1,132 @@
+"""Posterior means of a user's function of the genealogy."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from coalescent._util.arrays import Flags, Floats, Integers
+from coalescent._util.digits import with_error
+from coalescent._util.memory import DEFAULT_GB
+from coalescent.engines import Sampled, Settings, record
+from coalescent.engines.importance.proposals import Method
+from coalescent.errors import InputError
+from coalescent.inference.results import Result
+from coalescent.models.grids import checked_theta
+from coalescent.samples.alleles import AlleleCounts
+from coalescent.samples.data import Data, checked_data
+from coalescent.samples.limits import UNCORRECTED, past_limit
+
+
+@dataclass(frozen=True, eq=False)
+class Genealogies:
+    """A batch of genealogies: a row for each, and a column for each event, youngest first.
+
+    Attributes
+    ----------
+    root
+        For each genealogy, the node of the gene tree that is its ancestor.
+    label, into
+        Where an event happens and what results: the same node for a coalescence, and its neighbour for a
+        mutation. Under infinite alleles a label is a number of copies, and a mutation leads to 0.
+    time
+        In 4N generations.
+    """
+
+    root: Integers
+    label: Integers
+    into: Integers
+    time: Floats
+    _mutation_ends_lineage: bool
+
+    @cached_property
+    def is_mutation(self) -> Flags:
+        return np.asarray(self.label != self.into)
+
+    @cached_property
+    def lineages(self) -> Integers:
+        """The number just before each event, going back."""
+        ends = ~self.is_mutation | self._mutation_ends_lineage
+        return np.asarray(1 + np.cumsum(ends[:, ::-1], axis=1)[:, ::-1], np.int64)
+
+    @property
+    def tmrca(self) -> Floats:
+        return self.time[:, -1]
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Mean(Result):
+    """The posterior ``mean`` of a function at one θ, and its Monte Carlo ``standard_error``.
+
+    Both have the shape of the function's value for one genealogy.
+    """
+
+    theta: float
+    mean: Floats
+    standard_error: Floats
+    ess: float
+
+    def _answer(self) -> list[str]:
+        values = ", ".join(map(with_error, np.ravel(self.mean), np.ravel(self.standard_error)))
+        return [f"mean {values} at θ = {self.theta:g} (effective sample size {self.ess:,.0f})"]
+
+
+def mean(
+    sample: Data,
+    theta: float,
+    function: Callable[[Genealogies], ArrayLike],
+    *,
+    growth: float = 0.0,
+    method: Method = "auto",
+    draws: int | None = None,
+    seconds: float | None = None,
+    standard_error: float | None = None,
+    random_seed: int | None = None,
+    num_threads: int | None = None,
+) -> Mean:
+    """The mean of ``function`` over genealogies, given the sample and ``theta``.
+
+    It takes a batch of `Genealogies`, and returns a number or an array for each. The options are those of
+    `likelihood`, whose error the stop rule still looks at; ``"auto"`` always samples.
+    """
+    theta, alleles = checked_theta(theta), isinstance(checked_data(sample), AlleleCounts)
+    if method == "exact":
+        raise InputError("a mean function needs a proposal, not 'exact'")
+    method = method if method != "auto" else "sd" if alleles else "mean-field"
+    shapes, doubts = set(), past_limit(sample, UNCORRECTED)
+
+    def evaluate(weighted: Flags, roots: Integers, *events: Floats) -> Floats:
+        # A draw without weight is no genealogy, so the function is shown another in its place.
+        rows = slice(None) if weighted.all() else np.where(weighted, np.arange(roots.size), weighted.argmax())
+        label, into, time = (column.reshape(roots.size, -1)[rows] for column in events)
+        batch = Genealogies(
+            roots[rows].astype(np.int64), label.astype(np.int64), into.astype(np.int64), time, alleles
+        )
+        values = np.asarray(function(batch))
+        shapes.add(values.shape[1:])
+        if values.shape[:1] != roots.shape or values.dtype.kind not in "biuf" or len(shapes) > 1:
+            raise InputError(
+                "the function must return a number, or an array of one shape, for each genealogy"
+            )
+        if not np.isfinite(values[weighted]).all():
+            raise InputError("the function returned a value that is not finite")
+        return values.astype(float).ravel()
+
+    engine = Sampled(
+        sample,
+        Settings.checked(
+            method, draws, seconds, standard_error, DEFAULT_GB, random_seed, num_threads, growth
+        ),
+    )
+    pairs, widening, ess = engine.gather(theta, evaluate)
+    means, errors = np.reshape(pairs, (-1, 2)).T * [[1], [widening]]
+    (shape,) = shapes
+    return Mean(
+        theta=theta,
+        mean=means.reshape(shape)[()],
+        standard_error=errors.reshape(shape)[()],
+        ess=ess,
+        **record(sample, engine.work(), doubts),
+    )

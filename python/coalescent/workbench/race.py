@@ -1,0 +1,129 @@
+"""Proposals compared on equal terms."""
+
+import math
+import numbers
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from coalescent._util.digits import columns, significant, with_error
+from coalescent._util.memory import DEFAULT_GB, GB
+from coalescent.engines import Exact, Sampled, Settings
+from coalescent.engines.importance.proposals import Method, checked_method, name_of
+from coalescent.engines.importance.runs import Progress
+from coalescent.errors import InputError
+from coalescent.inference.estimation import likelihood_from
+from coalescent.inference.results import Likelihood
+from coalescent.models.grids import checked_theta
+from coalescent.results.display import Displayed
+from coalescent.samples.alleles import AlleleCounts
+from coalescent.samples.data import Data, checked_data, describe
+
+CONTENDERS = ("egt", "sd", "huw", "singleton", "mean-field")
+# The exact value is computed unasked if it takes no more than this, on one core.
+EXACT_SECONDS = 20
+
+Methods = Sequence[Method] | Mapping[str, Method]
+
+
+@dataclass(frozen=True, eq=False)
+class Race(Displayed):
+    """Each proposal's `Likelihood`, by name, with the ``exact`` log-likelihood if it is known."""
+
+    theta: float
+    exact: float | None
+    results: dict[str, Likelihood]
+    random_seed: int
+    notes: tuple[str, ...]
+
+    def __getitem__(self, name: str) -> Likelihood:
+        return self.results[name]
+
+    def __iter__(self) -> Iterator[Likelihood]:
+        return iter(self.results.values())
+
+    def summary(self) -> str:
+        rows = [["method", "log-likelihood", "less exact", "draws", "ESS", "seconds", "ESS/s", ""]]
+        for name, result in self.results.items():
+            rows.append(
+                [
+                    name,
+                    with_error(result.log_likelihood, result.standard_error),
+                    "?" if self.exact is None else f"{result.log_likelihood - self.exact:+.3f}",
+                    f"{result.draws:,}",
+                    *map(
+                        significant,
+                        (result.ess, result.seconds + result.setup_seconds, result.ess_per_second),
+                    ),
+                    "" if result.reliable else "UNRELIABLE",
+                ]
+            )
+        exact = "not known" if self.exact is None else f"{self.exact:.6f}"
+        return (
+            f"{columns(rows)}\nexact log-likelihood at θ = {self.theta:g}: {exact}; seed {self.random_seed}"
+        )
+
+    def records(self) -> list[dict[str, Any]]:
+        return [run.records()[0] | {"method": name} for name, run in self.results.items()]
+
+
+def by_name(methods: Methods) -> dict[str, Method]:
+    if isinstance(methods, str) or not isinstance(methods, Sequence | Mapping) or not methods:
+        raise InputError("methods must be a list of proposals, or a dictionary of them by name")
+    given = (
+        methods if isinstance(methods, Mapping) else {name_of(checked_method(each)): each for each in methods}
+    )
+    if len(given) < len(methods):
+        raise InputError("two methods have the same name; give them as a dictionary, by names of your own")
+    if any(method in ("auto", "exact") for method in given.values()):
+        raise InputError("only proposals can race; the exact value is shown beside them")
+    return {str(name): checked_method(method) for name, method in given.items()}
+
+
+def compare(
+    sample: Data,
+    theta: float,
+    *,
+    methods: Methods | None = None,
+    draws: int | None = None,
+    seconds: float | None = None,
+    exact: float | bool | None = None,
+    callback: Callable[[str, Progress], object] | None = None,
+    random_seed: int | None = None,
+    num_threads: int | None = None,
+) -> Race:
+    """Runs each proposal in turn, with equal ``draws`` or equal ``seconds`` (1 by default), set-up included.
+
+    Parameters
+    ----------
+    methods
+        A list, or a dictionary by name. By default every built-in proposal that suits the data.
+    exact
+        The exact log-likelihood, True to compute it, or False to do without. By default it is computed where
+        that takes seconds.
+    callback
+        Is called with a method's name and its `Progress` as it runs.
+    """
+    theta, alleles = checked_theta(theta), isinstance(checked_data(sample), AlleleCounts)
+    contenders = by_name(
+        (("egt", "sd", "singleton") if alleles else CONTENDERS) if methods is None else methods
+    )
+    seconds = 1.0 if draws is None and seconds is None else seconds
+    settings = Settings.checked("exact", draws, seconds, None, DEFAULT_GB, random_seed, num_threads)
+    settings = replace(settings, budget=replace(settings.budget, counts_setup=True))
+    if exact is None or exact is True:
+        engine = Exact(sample, settings)
+        cheap = engine.predicted_seconds(1) < EXACT_SECONDS and engine.bytes < DEFAULT_GB * GB
+        exact = float(engine.curve(np.array([theta])).log_likelihood[0]) if exact or cheap else False
+    if not isinstance(exact, numbers.Real) or not math.isfinite(exact):
+        raise InputError(f"exact must be a log-likelihood, True or False, not {exact!r}")
+    results = {}
+    for name, method in contenders.items():
+        sampled = Sampled(sample, replace(settings, method=method), callback and partial(callback, name))
+        results[name] = likelihood_from(sample, theta, sampled)
+    return Race(
+        theta, None if exact is False else float(exact), results, settings.seed, describe(sample)["notes"]
+    )

@@ -1,0 +1,4 @@
+//! Likelihoods without Monte Carlo error.
+
+pub mod lumped;
+pub mod recursion;
