@@ -17,6 +17,11 @@ from .inference.estimation import mle as mle
 from .inference.surface import likelihood_surface as likelihood_surface
 from .io.reading import read as read
 from .io.writing import write as write
+from .models.demography import ConstantSize as ConstantSize
+from .models.demography import ExponentialGrowth as ExponentialGrowth
+from .models.demography import Populations as Populations
+from .models.demography import Skyline as Skyline
+from .models.model import Model as Model
 from .output.reports import report as report
 from .output.tree_diagram import TreeDiagram as TreeDiagram
 from .samples.alleles import AlleleCounts as AlleleCounts

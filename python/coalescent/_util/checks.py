@@ -27,6 +27,13 @@ def positive_number(name: str, value: object, below: float = math.inf) -> float:
     raise InputError(f"{name} must be {bounds}, not {value!r}")
 
 
+def truth(name: str, value: object) -> bool:
+    # NumPy's own truth values print as Python's do, and this module loads without NumPy.
+    if isinstance(value, str) or str(value) not in ("True", "False"):
+        raise InputError(f"{name} must be True or False, not {value!r}")
+    return bool(value)
+
+
 def resolve_seed(random_seed: int | None) -> int:
     """The given seed, or a fresh one from the system: a generator kept here would be copied by fork."""
     return (
