@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Any, Unpack
 
 from coalescent import _core
-from coalescent.alignments.selection import Options
 from coalescent.errors import InputError
+from coalescent.io.options import ReadOptions
 from coalescent.io.reading import read
 from coalescent.samples.sample import Sample
 
@@ -42,11 +42,13 @@ def names() -> list[str]:
 
 def open_file(name: str) -> io.BytesIO:
     """The file of a bundled data set, for `read`."""
-    return io.BytesIO(bundled_files()[info(name).name].encode())
+    file = io.BytesIO(bundled_files()[info(name).name].encode())
+    file.name = name
+    return file
 
 
-def load(name: str, **options: Unpack[Options]) -> Sample:
-    """A bundled sample. The options are those of :class:`Sample`."""
+def load(name: str, **options: Unpack[ReadOptions]) -> Sample:
+    """A bundled sample. The options are those of :func:`read`."""
     return read(open_file(name), **options)
 
 

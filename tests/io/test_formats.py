@@ -138,7 +138,7 @@ def test_picking_a_contig_region_replicate_or_ploidy():
         6,
         None,
     )
-    assert read(SAME["vcf"], length=100).length == 98
+    assert read(SAME["vcf"], length=100).length == 50
     assert (
         read(SAME["beast 2"], region=(2, 5)).positions.tolist(),
         read(SAME["beast 2"], region="2-5").length,

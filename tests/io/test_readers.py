@@ -117,7 +117,6 @@ def test_positions_from_one_are_a_header():
         (">a\nACGT\n>b\nACET\n", "'b' has 'E' in column 3"),
         (">a\nACGT\n>b\nAC–T\n", "'b' has '–' in column 3"),
         (">a\nA.\n>b\nAC\n", "first sequence has '.' in column 2"),
-        (">a\nA-\n>b\n-C\n", "no column is left"),
         ("a\nAC\n>b\nAC\n>c\nAC\n", "line 1 .* before the first '>'"),
         (">a\nAC\n>b\nAC\n".encode("utf-16"), "not UTF-8"),
         (">a\nAC\n>b\nAC\n".encode("utf-16-le"), "not UTF-8"),

@@ -8,29 +8,47 @@ from typing import TypeVar
 import numpy as np
 from numpy.typing import ArrayLike
 
-from coalescent._util.arrays import Alleles, Integers, Positions, freeze
+from coalescent._util.arrays import Alleles, Flags, Integers, Positions, freeze
 from coalescent._util.wording import listed, quoted
 from coalescent.errors import InputError
 
 BASES = "ACGT"
 BINARY = "01"
-MISSING = 4
+# A cell has a bit for each allele that it may be. A gap has one more, which tells it from an unknown base.
+MISSING = 15
+GAP = 31
+# The letter of each cell up to MISSING.
+LETTERS = "!ACMGRSVTWYHKDBN"
 MAX_ROWS = 1_000_000
 MAX_SEQUENCES = 1_000_000_000
 MAX_POSITION = 10**15
 MAX_CELLS = 600_000_000
 
+# The first and the last position.
+Region = tuple[float, float]
+
 _Item = TypeVar("_Item")
-_AS_FIRST_ROW, _ILLEGAL = 5, 6
+_AS_FIRST_ROW, _ILLEGAL = 32, 64
 
 
-def _codes(alphabet: str, missing: str) -> bytes:
-    meaning = {symbol: code for code, symbol in enumerate(alphabet)} | dict.fromkeys(missing, MISSING)
-    meaning |= {"U": meaning.get("T", _ILLEGAL), ".": _AS_FIRST_ROW}
+def _codes(alleles: dict[str, int]) -> bytes:
+    meaning = alleles | dict.fromkeys("?NX", MISSING) | {"-": GAP, ".": _AS_FIRST_ROW}
     return bytes(meaning.get(chr(byte).upper(), _ILLEGAL) if byte < 128 else _ILLEGAL for byte in range(256))
 
 
-_CODES = {BASES: _codes(BASES, "-?NXRYSWKMBDHV"), BINARY: _codes(BINARY, "-?NX")}
+# Inosine, which stands in degenerate primers, pairs with any base.
+CELLS = {letter: cell for cell, letter in enumerate(LETTERS) if cell} | {"U": 8, "I": MISSING}
+_CODES = {BASES: _codes(CELLS), BINARY: _codes({"0": 1, "1": 2})}
+
+
+def is_known(cells: Alleles) -> Flags:
+    """Whether each cell is a single allele."""
+    return np.asarray(cells & (cells - np.uint8(1)) == 0)
+
+
+def allele_indices(cells: Alleles) -> Alleles:
+    """Each known cell as an index into its alphabet."""
+    return np.asarray((cells >> 1) - (cells >> 3), np.uint8)
 
 
 @dataclass(frozen=True)
@@ -48,11 +66,38 @@ class Rows:
     length: int | None = None
     # The root that the file states.
     root: str | None = None
+    # These are as in Alignment.
+    origin: int = 1
+    unlisted_bases: tuple[int, ...] | None = None
+    widths: Integers | None = None
+    excluded: Flags | None = None
+    representative: Flags | None = None
+    lists_all_called: bool = False
 
 
 @dataclass(frozen=True, eq=False)
 class Alignment:
-    """Every row and column that was given. A cell is an index into ``alphabet``, or ``MISSING``."""
+    """Every row and column that was given, with gaps and ambiguity codes as they were read.
+
+    Attributes
+    ----------
+    length
+        That of the whole locus, if the file tells it, before any region is taken.
+    located, origin
+        Whether the positions are places in a longer sequence rather than mere numbers, and its first place.
+    unlisted_bases
+        The invariant sites with A, C, G and T that have no column, if the file counts them.
+    widths
+        The sites that each column stands for: one, but for a block of invariant sites.
+    excluded
+        The columns that the file itself rules out.
+    representative
+        The columns whose missing calls tell how well the unlisted sites were sequenced.
+    lists_all_called
+        Whether a site without a column was not sequenced, rather than invariant.
+    region, region_share
+        The region that was read, and its share of the locus where the positions do not give its length.
+    """
 
     cells: Alleles
     alphabet: str
@@ -63,6 +108,16 @@ class Alignment:
     notes: tuple[str, ...]
     length: int | None
     root: str
+    has_counts: bool
+    located: bool
+    origin: int
+    unlisted_bases: tuple[int, ...] | None
+    widths: Integers
+    excluded: Flags
+    representative: Flags
+    lists_all_called: bool
+    region: Region | None = None
+    region_share: float | None = None
 
     def __post_init__(self) -> None:
         freeze(*vars(self).values())
@@ -98,12 +153,30 @@ def align(rows: Rows) -> Alignment:
     if populations is not None and len(populations) != size:
         raise InputError(f"there are {size:,} rows but {len(populations):,} population labels")
 
-    length = rows.length if rows.sites_only or alphabet == BINARY else cells.shape[1]
+    columns, sites_only = cells.shape[1], rows.sites_only or alphabet == BINARY
     root = rows.root or ("zeros" if alphabet == BINARY else "unknown")
     notes = rows.notes
     if twice := [quoted(name) for name, _ in _repeated(list(zip(names, populations or names, strict=True)))]:
         notes += (f"Rows with the same name were kept as separate sequences: {listed(twice)}.",)
-    return Alignment(cells, alphabet, names, counts, positions, populations, notes, length, root)
+    return Alignment(
+        cells=cells,
+        alphabet=alphabet,
+        names=names,
+        counts=counts,
+        positions=positions,
+        populations=populations,
+        notes=notes,
+        length=rows.length if sites_only else columns,
+        root=root,
+        has_counts=rows.counts is not None,
+        located=positions.dtype.kind == "i" and not np.array_equal(positions, np.arange(1, columns + 1)),
+        origin=rows.origin,
+        unlisted_bases=rows.unlisted_bases,
+        widths=np.ones(columns, np.int64) if rows.widths is None else rows.widths,
+        excluded=np.zeros(columns, bool) if rows.excluded is None else rows.excluded,
+        representative=np.ones(columns, bool) if rows.representative is None else rows.representative,
+        lists_all_called=rows.lists_all_called,
+    )
 
 
 def _positions(given: ArrayLike | None, cells: Alleles) -> Positions:
@@ -116,7 +189,7 @@ def _positions(given: ArrayLike | None, cells: Alleles) -> Positions:
         return np.array(given, np.float64)
     positions = _whole_numbers("positions", given, size, "column", MAX_POSITION)
     # A VCF may have an indel, which no sequence has a base for, at the position of a kept site.
-    if twice := _repeated(positions[cells.min(axis=0) != MISSING].tolist()):
+    if twice := _repeated(positions[cells.min(axis=0) < MISSING].tolist()):
         raise InputError(f"several columns have the same position: {listed(twice)}")
     return positions
 
@@ -146,7 +219,7 @@ def _code_strings(sequences: list[str], names: tuple[str, ...]) -> tuple[Alleles
         raise InputError("the sequences are empty")
 
     # The replacement is an illegal symbol of one byte, so that columns keep their places.
-    symbols = "".join(sequences).replace("?", "-").encode("ascii", "replace").replace(b"?", b"!")
+    symbols = "".join(sequences).replace("?", "X").encode("ascii", "replace").replace(b"?", b"!")
     has_digits = b"0" in symbols or b"1" in symbols
     binary = has_digits and not any(base in symbols for base in b"ACGTUacgtu")
     alphabet = BINARY if binary else BASES
@@ -179,7 +252,7 @@ def _code_matrix(rows: object) -> Alleles:
     if wrong.any():
         row, column = np.argwhere(wrong)[0]
         raise InputError(f"row {row + 1}, column {column + 1} holds {matrix[row, column]}, not 0 or 1")
-    return matrix.astype(np.uint8, order="C")
+    return matrix.astype(np.uint8, order="C") + np.uint8(1)
 
 
 def _whole_numbers(name: str, values: ArrayLike, size: int, unit: str, most: int) -> Integers:

@@ -4,43 +4,53 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import islice
 from numbers import Real
-from typing import TypedDict
 
 import numpy as np
 
 from coalescent._util.arrays import Flags, Floats, Integers
 from coalescent._util.checks import whole_number
 from coalescent._util.wording import counted, listed, quoted
-from coalescent.alignments.alignment import BINARY, MAX_POSITION, MISSING, Alignment
+from coalescent.alignments.alignment import BINARY, GAP, MAX_POSITION, MISSING, Alignment, is_known
 from coalescent.errors import InputError
 
 ROOTS = ("unknown", "zeros", "consensus")
 MAX_MASKED = 1_000_000
 
 
-class Options(TypedDict, total=False):
-    """The options of :class:`Sample`, which can be changed after reading."""
-
-    root: str | None
-    conflicts: str
-    recombining: bool
-    mask: Iterable[int] | None
-    population: str | None
-    max_missing: float | None
-    length: int | None
-
-
 @dataclass(frozen=True, eq=False)
 class Selection:
-    """The sampled rows, the outgroup's row, and what became of each column."""
+    """The sampled rows, the outgroup's row, and what is known of each column.
+
+    Attributes
+    ----------
+    masked
+        Left out by the user's ``mask`` or by the file.
+    observed, absent, varies
+        Some sampled row has a base; all of them have a gap; two of them have different bases.
+    dropped, kept, variable
+        Under infinite sites: left out for a missing value; analysed; analysed, and varying.
+    """
 
     rows: Integers
     outgroup: int | None
+    mask: tuple[int, ...]
     masked: Flags
+    observed: Flags
+    absent: Flags
+    varies: Flags
     dropped: Flags
     kept: Flags
     variable: Flags
     notes: tuple[str, ...]
+
+    @property
+    def dropping_notes(self) -> tuple[str, ...]:
+        if not self.dropped.any():
+            return ()
+        return (
+            f"Dropped {self.dropped.sum():,} of {counted(len(self.kept), 'column')} for a gap or an unknown "
+            f"value in some sequence; {(self.dropped & self.varies).sum():,} of those varied.",
+        )
 
 
 def check_mask(mask: Iterable[int] | None) -> tuple[int, ...]:
@@ -56,17 +66,19 @@ def check_mask(mask: Iterable[int] | None) -> tuple[int, ...]:
 
 def missing_shares(alignment: Alignment, sampled: Flags) -> tuple[Floats, Flags]:
     """Each row's share of missing values, and where they are, over the columns that some sampled row has."""
-    missing = alignment.cells == MISSING
-    missing = missing[:, ~missing[sampled].all(axis=0)]
+    missing = ~is_known(alignment.cells)
+    missing = missing[:, ~missing[sampled].all(axis=0) & ~alignment.excluded]
     return missing.sum(axis=1) / max(missing.shape[1], 1), missing
 
 
-def _sampled_rows(alignment: Alignment, outgroup: int | None, options: Options) -> tuple[Flags, list[str]]:
+def _sampled_rows(
+    alignment: Alignment, outgroup: int | None, population: str | None, max_missing: float | None
+) -> tuple[Flags, list[str]]:
     sampled, notes = alignment.counts > 0, []
     if outgroup is not None and sampled[outgroup]:
         sampled[outgroup] = False
         notes.append(f"The outgroup {quoted(alignment.names[outgroup])} was left out of the sample.")
-    labels, population = np.array(alignment.populations or (), object), options.get("population")
+    labels = np.array(alignment.populations or (), object)
     if labels.size and (unlabelled := np.flatnonzero(sampled & (labels == ""))).size:
         raise InputError(
             f"no population is given for {listed([quoted(alignment.names[row]) for row in unlabelled])}"
@@ -78,62 +90,91 @@ def _sampled_rows(alignment: Alignment, outgroup: int | None, options: Options) 
                 f"there is no population {population!r}; the data have {listed(present) or 'no labels'}"
             )
         sampled &= labels == str(population)
-    if (most := options.get("max_missing")) is not None:
-        if not isinstance(most, Real) or not 0 <= most <= 1:
-            raise InputError(f"the most that a sequence may miss is a share from 0 to 1, not {most!r}")
-        gappy = np.flatnonzero(sampled & (missing_shares(alignment, sampled)[0] > most))
-        sampled[gappy] = False
-        if gappy.size:
-            notes.append(
-                f"Left out {counted(int(alignment.counts[gappy].sum()), 'sequence')} with more than "
-                f"{100 * most:g}% "
-                f"missing: {listed([alignment.names[row] for row in gappy])}."
-            )
+    if max_missing is not None:
+        notes += _leave_out_gappy(alignment, sampled, max_missing)
     return sampled, notes
 
 
-def select(alignment: Alignment, root: str, mask: tuple[int, ...], options: Options) -> Selection:
+def _leave_out_gappy(alignment: Alignment, sampled: Flags, most: float) -> list[str]:
+    """Takes the rows that miss too much out of ``sampled``, and returns a note of them."""
+    if not isinstance(most, Real) or not 0 <= most <= 1:
+        raise InputError(f"the most that a sequence may miss is a share from 0 to 1, not {most!r}")
+    shares = missing_shares(alignment, sampled)[0]
+    gappy = np.flatnonzero(sampled & (shares > most))
+    if not gappy.size:
+        return []
+    n, lost = int(alignment.counts[sampled].sum()), int(alignment.counts[gappy].sum())
+    if n - lost < 2 <= n:
+        which = f"all {n:,}" if lost == n else f"{lost:,} of the {n:,}"
+        raise InputError(
+            f"--max-missing {most:g} (in Python, max_missing=) left out {which} sequences; the least share "
+            f"that any of those misses is {shares[gappy].min():.3g}"
+        )
+    sampled[gappy] = False
+    return [
+        f"Left out {counted(lost, 'sequence')} with more than {100 * most:g}% missing: "
+        f"{listed([alignment.names[row] for row in gappy])}."
+    ]
+
+
+def select(
+    alignment: Alignment, root: str, mask: tuple[int, ...], population: str | None, max_missing: float | None
+) -> Selection:
     """Leaves out the outgroup and unwanted rows, and then masked columns and those with a missing value."""
     outgroup = _find_outgroup(alignment, root)
-    sampled, notes = _sampled_rows(alignment, outgroup, options)
+    sampled, notes = _sampled_rows(alignment, outgroup, population, max_missing)
     n = int(alignment.counts[sampled].sum())
     if n < 2:
         besides = "" if outgroup is None else " besides the outgroup"
         raise InputError(f"only {counted(n, 'sequence')}{besides}; at least 2 are needed")
 
     cells = alignment.cells if sampled.all() else alignment.cells[sampled]
-    # One bit for each allele found in a column, and one for a missing value.
-    found = np.bitwise_or.reduce(np.uint8(1) << cells, axis=0)
-    incomplete = found >> MISSING > 0
-    varies = np.bitwise_count(found & ((1 << MISSING) - 1)) > 1
+    # Most columns hold one base throughout, and need no closer look.
+    mixed = ~is_known(np.bitwise_or.reduce(cells, axis=0))
+    cells = cells.compress(mixed, axis=1)
+    known, least = is_known(cells), cells.min(axis=0)
+    incomplete, varies, absent, observed = mixed.copy(), mixed.copy(), mixed.copy(), ~mixed
+    incomplete[mixed] = ~known.all(axis=0)
+    varies[mixed] = np.bitwise_count(np.bitwise_or.reduce(cells * known, axis=0)) > 1
+    absent[mixed], observed[mixed] = least == GAP, least < MISSING
     if outgroup is not None:
-        incomplete |= alignment.cells[outgroup] == MISSING
+        incomplete |= ~is_known(alignment.cells[outgroup])
 
-    masked = np.zeros_like(varies)
+    masked = alignment.excluded
     if mask:
-        masked = np.isin(alignment.positions, mask)
-        if not masked.any():
+        chosen = np.isin(alignment.positions, mask)
+        # Between the sites of a longer sequence, a mask still leaves out invariant ones.
+        if not chosen.any() and not (alignment.located and _within(mask, alignment)):
             raise InputError(f"the data have none of the masked positions ({listed(mask)})")
         notes.append(
-            f"The mask left out {counted(masked.sum(), 'column')} ({(masked & varies).sum()} variable)."
+            f"The mask left out {counted(chosen.sum(), 'column')} ({(chosen & varies).sum()} variable)."
         )
-        if absent := np.setdiff1d(mask, alignment.positions).tolist():
-            notes.append(f"These masked positions are not in the data: {listed(absent)}.")
+        if not alignment.located and (others := np.setdiff1d(mask, alignment.positions).tolist()):
+            notes.append(f"These masked positions are not in the data: {listed(others)}.")
+        # The rest of a block of invariant sites stays.
+        masked = masked | (chosen & (alignment.widths == 1))
+        if masked.all() and not alignment.located:
+            raise InputError("no column is left: each one is masked")
     dropped = incomplete & ~masked
     kept = ~(dropped | masked)
-    if len(kept) and not kept.any():
-        raise InputError(
-            "no column is left: each one "
-            + ("is masked, or " if mask else "")
-            + "has a gap or an unknown value in some sequence; "
-            "leave out the least complete with --max-missing (in Python, max_missing=)"
-        )
-    if dropped.any():
-        notes.append(
-            f"Dropped {dropped.sum():,} of {counted(len(kept), 'column')} for a gap or an unknown value in "
-            f"some sequence; {(dropped & varies).sum():,} of those varied."
-        )
-    return Selection(np.flatnonzero(sampled), outgroup, masked, dropped, kept, kept & varies, tuple(notes))
+    return Selection(
+        rows=np.flatnonzero(sampled),
+        outgroup=outgroup,
+        mask=mask,
+        masked=masked,
+        observed=observed,
+        absent=absent,
+        varies=varies,
+        dropped=dropped,
+        kept=kept,
+        variable=kept & varies,
+        notes=tuple(notes),
+    )
+
+
+def _within(mask: tuple[int, ...], alignment: Alignment) -> bool:
+    last = max(alignment.length or 0, alignment.positions.max(initial=0))
+    return bool(mask[0] <= last)
 
 
 def _find_outgroup(alignment: Alignment, root: str) -> int | None:
@@ -179,4 +220,20 @@ def best_saving(alignment: Alignment, selection: Selection) -> Saving | None:
         for t in range(101)
     ]
     best = max((each for each in savings if each.n > 1), key=lambda each: each.n * each.columns)
-    return best if best.n * best.columns >= 1.1 * savings[-1].n * savings[-1].columns > 0 else None
+    gains = best.n * best.columns >= 1.1 * savings[-1].n * savings[-1].columns
+    return best if gains and best.columns else None
+
+
+def no_column_left(alignment: Alignment, selection: Selection) -> str:
+    """Why the infinite-sites model has nothing to analyse, and what would help."""
+    masked = "is masked, or " if selection.masked.any() else ""
+    message = f"no column is left: each one {masked}has a gap or an unknown value in some sequence"
+    if (saving := best_saving(alignment, selection)) is None:
+        return (
+            f"{message}, and no --max-missing (in Python, max_missing=) would keep two sequences and a column"
+        )
+    return (
+        f"{message}; --max-missing {saving.max_missing:g} (in Python, max_missing=) would keep "
+        f"{saving.n:,} of {alignment.counts[selection.rows].sum():,} sequences and "
+        f"{counted(saving.columns, 'column')}"
+    )

@@ -3,14 +3,23 @@
 import argparse
 import os
 import re
+from functools import cache
 from itertools import chain
+from typing import Any, get_type_hints
 
 from coalescent import datasets
 from coalescent.errors import InputError
-from coalescent.gene_trees.conflicts import CHOICES
+from coalescent.io.options import ReadOptions
 from coalescent.io.reading import read
 from coalescent.io.source import Source
+from coalescent.samples.options import Flag
 from coalescent.samples.sample import Sample
+
+
+@cache
+def _flags() -> dict[str, Flag]:
+    hints = get_type_hints(ReadOptions, include_extras=True)
+    return {name: hint.__metadata__[0] for name, hint in hints.items()}
 
 
 def add_data_options(parser: argparse.ArgumentParser) -> None:
@@ -21,60 +30,26 @@ def add_data_options(parser: argparse.ArgumentParser) -> None:
     )
     parser.set_defaults(more=[], rates=None)
     group = parser.add_argument_group("the data")
-    group.add_argument(
-        "--root",
-        help="unknown (default for nucleotides), zeros (default for 0/1 data), consensus, "
-        "or an outgroup's name",
-    )
-    group.add_argument(
-        "--conflicts",
-        choices=CHOICES,
-        default="auto",
-        help="for sites that break the infinite-sites model: split them if the guards allow (auto, the "
-        "default), always split them, drop them, or refuse",
-    )
-    group.add_argument(
-        "--non-recombining",
-        action="store_true",
-        help="the locus cannot recombine (mtDNA, Y): skip the test for recombination",
-    )
-    group.add_argument(
-        "--mask",
-        type=_ranges,
-        action="extend",
-        default=[],
-        metavar="POSITIONS",
-        help="positions to leave out, such as 16182,16183,303-315",
-    )
-    group.add_argument(
-        "--max-missing",
-        type=float,
-        metavar="SHARE",
-        help="first drop sequences that miss more than this, such as 0.1",
-    )
-    group.add_argument("--length", type=int, help="of the locus, where the file has only its variable sites")
-    group.add_argument("--region", metavar="FIRST-LAST", help="read only these positions")
-    group.add_argument("--contig", help="which contig of a VCF, or alignment of a BEAST file")
-    group.add_argument("--replicate", type=int, metavar="N", help="which replicate of ms output, from 1")
-    group.add_argument(
-        "--ploidy",
-        type=int,
-        choices=[2],
-        help="two sequences for each VCF sample, even if all are homozygous",
-    )
-    group.add_argument(
-        "--ancestor", metavar="FILE", help="the ancestral characters of a GENETREE sequence file"
-    )
-    group.add_argument("--population-map", metavar="FILE", help="two columns: each name, and its population")
-    group.add_argument("--population", metavar="NAME", help="analyse this population alone")
+    for name, flag in _flags().items():
+        settings: dict[str, Any] = {"type": flag.parse, "metavar": flag.metavar, "choices": flag.choices}
+        if name == "mask":
+            settings |= {"type": _ranges, "action": "extend"}
+        elif flag.metavar is None and flag.choices is None:
+            settings = {"action": "store_const", "const": flag.off is None}
+        group.add_argument(f"--{flag.off or name.replace('_', '-')}", dest=name, help=flag.help, **settings)
+
+
+def data_options(args: argparse.Namespace) -> dict[str, Any]:
+    """The keywords of `read` that the user gave."""
+    options = {name: value for name in _flags() if (value := getattr(args, name)) is not None}
+    if "mask" in options:
+        options["mask"] = chain.from_iterable(options["mask"])
+    return options
 
 
 def input_files(args: argparse.Namespace) -> list[str | None]:
-    return [
-        *("/dev/stdin" if name == "-" else name for name in (args.data, *args.more)),
-        args.ancestor,
-        args.population_map,
-    ]
+    data = ["/dev/stdin" if name == "-" else name for name in (args.data, *args.more)]
+    return data + [getattr(args, name) for name, flag in _flags().items() if flag.metavar == "FILE"]
 
 
 def load_sample(args: argparse.Namespace, data: str | None = None) -> Sample:
@@ -87,11 +62,7 @@ def load_sample(args: argparse.Namespace, data: str | None = None) -> Sample:
         raise InputError(
             f"{data}: no such file, nor a bundled data set (those are {', '.join(datasets.names())})"
         )
-    names = (
-        "root conflicts population max_missing length contig region replicate ploidy ancestor population_map"
-    )
-    options = {name: getattr(args, name) for name in names.split()}
-    return read(source, recombining=not args.non_recombining, mask=chain.from_iterable(args.mask), **options)
+    return read(source, **data_options(args))
 
 
 def _ranges(text: str) -> list[range]:

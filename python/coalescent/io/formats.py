@@ -4,9 +4,8 @@ import re
 from importlib import import_module
 from typing import NamedTuple
 
-from coalescent.alignments.alignment import Rows
+from coalescent.alignments.alignment import Region, Rows
 from coalescent.errors import InputError
-from coalescent.io.parts import Region
 from coalescent.io.source import text_of
 
 

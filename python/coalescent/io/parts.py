@@ -7,11 +7,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from coalescent._util.wording import quoted
-from coalescent.alignments.alignment import Alignment
+from coalescent.alignments.alignment import Alignment, Region
 from coalescent.errors import InputError
 from coalescent.io.source import Source, content_of, label_of, text_of
-
-Region = tuple[float, float]
 
 
 def parse_region(contig: str | None, region: str | Region | None) -> tuple[str | None, Region | None]:
@@ -34,9 +32,20 @@ def crop(alignment: Alignment, region: Region) -> Alignment:
     inside = (alignment.positions >= region[0]) & (alignment.positions <= region[1])
     if not inside.any():
         raise InputError(f"no column lies in the region {region[0]:.15g}-{region[1]:.15g}")
-    length = int(inside.sum()) if alignment.length == len(inside) else None
+    share: float | None
+    if alignment.positions.dtype.kind == "f":
+        share = min(region[1], 1.0) - region[0]
+    else:
+        share = None if alignment.located and alignment.length != len(inside) else float(inside.mean())
     return replace(
-        alignment, cells=alignment.cells[:, inside], positions=alignment.positions[inside], length=length
+        alignment,
+        cells=alignment.cells[:, inside],
+        positions=alignment.positions[inside],
+        widths=alignment.widths[inside],
+        excluded=alignment.excluded[inside],
+        representative=alignment.representative[inside],
+        region=region,
+        region_share=share,
     )
 
 

@@ -1,30 +1,20 @@
 """Reads a sample from a file. Each format has a module whose ``parse`` yields the same ``Rows``."""
 
-from collections.abc import Mapping
 from dataclasses import replace
-from typing import Unpack
+from typing import Unpack, cast
 
 from coalescent._util.checks import whole_number
 from coalescent.alignments.alignment import align
-from coalescent.alignments.selection import Options
 from coalescent.errors import InputError
 from coalescent.io.formats import parse
-from coalescent.io.parts import Region, crop, parse_region, with_populations
+from coalescent.io.options import ReadOptions
+from coalescent.io.parts import crop, parse_region, with_populations
 from coalescent.io.source import Source, content_of, label_of, text_of
+from coalescent.samples.options import Options, check_names
 from coalescent.samples.sample import Sample
 
 
-def read(
-    source: Source,
-    *,
-    contig: str | None = None,
-    region: str | Region | None = None,
-    replicate: int | None = None,
-    ploidy: int | None = None,
-    ancestor: Source | None = None,
-    population_map: Source | Mapping[str, str] | None = None,
-    **options: Unpack[Options],
-) -> Sample:
+def read(source: Source, **options: Unpack[ReadOptions]) -> Sample:
     """Reads aligned sequences, telling their format from the content.
 
     Parameters
@@ -47,7 +37,9 @@ def read(
         Those of :class:`Sample`. Conflicts never stop the reading: they are treated when an analysis starts.
     """
     label = label_of(source)
-    contig, span = parse_region(contig, region)
+    check_names(options, ReadOptions.__optional_keys__)
+    contig, span = parse_region(options.get("contig"), options.get("region"))
+    replicate, ploidy, ancestor = options.get("replicate"), options.get("ploidy"), options.get("ancestor")
     given = {
         "contig": contig,
         "replicate": None if replicate is None else whole_number("the replicate", replicate, 1),
@@ -61,8 +53,9 @@ def read(
         alignment = align(rows)
         if span:
             alignment = crop(alignment, span)
-        if population_map is not None:
+        if (population_map := options.get("population_map")) is not None:
             alignment = replace(alignment, populations=with_populations(alignment.names, population_map))
-        return Sample._from_alignment(alignment, **options)
+        own = {name: value for name, value in options.items() if name in Options.__optional_keys__}
+        return Sample._from_alignment(alignment, label, cast(Options, own))
     except InputError as error:
         raise InputError(f"{label}: {error}") from None

@@ -7,9 +7,8 @@ from typing import Any
 import numpy as np
 
 from coalescent._util.extras import require
-from coalescent.alignments.alignment import BASES, Rows, check_rows
+from coalescent.alignments.alignment import BASES, Region, Rows, check_rows
 from coalescent.errors import InputError
-from coalescent.io.parts import Region
 
 
 def _name(item: Any) -> str:

@@ -7,10 +7,9 @@ import numpy as np
 
 from coalescent._util.arrays import Alleles
 from coalescent._util.wording import counted, quoted
-from coalescent.alignments.alignment import Rows, check_rows
+from coalescent.alignments.alignment import Region, Rows, check_rows
 from coalescent.errors import InputError
 from coalescent.io._shared import choose, numbered_lines, whole
-from coalescent.io.parts import Region
 
 _UNKNOWN, _TAB, _COLON, _PHASED, _UNPHASED = b"?\t:|/"
 _BASES = frozenset("ACGT")
