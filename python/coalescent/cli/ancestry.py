@@ -15,7 +15,6 @@ from coalescent.cli._analysis import (
 from coalescent.cli._data import add_data_options
 from coalescent.errors import InputError
 from coalescent.inference.ages.ancestry import ancestry
-from coalescent.inference.ages.clock import INHERITANCE
 from coalescent.inference.ages.result import Ancestry
 from coalescent.models.priors import parse_distribution
 
@@ -45,7 +44,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--mutation-rate-sd", type=float, metavar="SD", help="the uncertainty of either, taken as log-normal"
     )
     years.add_argument("--generation-time", type=float, metavar="YEARS")
-    years.add_argument("--inheritance", choices=INHERITANCE)
     trees = parser.add_argument_group("genealogies")
     trees.add_argument("--newick", metavar="FILE", help="write genealogies from the posterior, one a line")
     trees.add_argument("--genealogies", type=int, default=100, metavar="N", help="how many (default: 100)")
