@@ -1,12 +1,17 @@
 //! Summary statistics, the same for simulated and observed samples.
 //!
-//! Each is a sum over sites of a function of the derived counts by deme, or a function of such sums.
+//! Each is a function of the sums that a [`Tally`] keeps, whether trees or observed sequences fill it.
 
+mod constants;
+mod mismatch;
+pub mod observed;
+pub mod permutations;
 mod tally;
 
 pub use tally::Tally;
 
 use crate::support::error::{Error, Result, require};
+use constants::{AlleleNumbers, Constants};
 
 const MAX_COLUMNS: usize = 1_000_000;
 
@@ -21,6 +26,11 @@ enum Column {
     Watterson,
     Haplotypes,
     HaplotypeDiversity,
+    FusFs,
+    FuLiDStar,
+    FuLiFStar,
+    R2,
+    Raggedness,
     Within(usize),
     Between(usize, usize),
     Fst(usize, usize),
@@ -38,15 +48,17 @@ pub struct Statistics {
     columns: Vec<Column>,
     pub names: Vec<String>,
     n: f64,
-    /// Watterson's a₁ and Tajima's e₁ and e₂.
-    constants: [f64; 3],
+    constants: Constants,
+    allele_numbers: AlleleNumbers,
+    has_singletons: bool,
+    has_mismatch: bool,
     has_spectrum: bool,
     has_haplotypes: bool,
     joint_cells: usize,
 }
 
 impl Statistics {
-    pub const KINDS: [&str; 14] = [
+    pub const KINDS: [&str; 19] = [
         "pi",
         "ss",
         "D",
@@ -61,6 +73,11 @@ impl Statistics {
         "sfs",
         "folded_sfs",
         "joint_sfs",
+        "Fs",
+        "Dstar",
+        "Fstar",
+        "R2",
+        "raggedness",
     ];
 
     /// Each of `kinds` gives its columns. Those for demes with too few sequences to define them are left out.
@@ -99,6 +116,11 @@ impl Statistics {
                 "thetaW" => single(Column::Watterson),
                 "haplotypes" => single(Column::Haplotypes),
                 "haplotype_diversity" => single(Column::HaplotypeDiversity),
+                "Fs" => single(Column::FusFs),
+                "Dstar" => single(Column::FuLiDStar),
+                "Fstar" => single(Column::FuLiFStar),
+                "R2" => single(Column::R2),
+                "raggedness" => single(Column::Raggedness),
                 "pi_within" => demes(2).map(|a| (Column::Within(a), format!("pi_{}", a + 1))).collect(),
                 "pi_between" => pairs(1)
                     .map(|(a, b)| (Column::Between(a, b), format!("pi_{}_{}", a + 1, b + 1)))
@@ -124,13 +146,18 @@ impl Statistics {
         let by_deme = has(|c| {
             matches!(c, Column::Within(_) | Column::Between(..) | Column::Fst(..) | Column::Joint(_))
         });
+        let (has_fs, most) = (columns.contains(&Column::FusFs), AlleleNumbers::MAX_SEQUENCES);
+        require!(!has_fs || size <= most, "Fs takes at most {most} sequences, not {size}");
         Ok(Statistics {
             samples: samples.to_vec(),
             groups: if by_deme { samples.to_vec() } else { vec![size as u32] },
             n: size as f64,
-            constants: tajima_constants(size),
+            constants: Constants::new(size),
+            allele_numbers: if has_fs { AlleleNumbers::new(size) } else { AlleleNumbers::default() },
+            has_singletons: has(|c| matches!(c, Column::FuLiDStar | Column::FuLiFStar | Column::R2)),
+            has_mismatch: columns.contains(&Column::Raggedness),
             has_spectrum: has(|c| matches!(c, Column::Spectrum(_) | Column::Folded(_))),
-            has_haplotypes: has(|c| matches!(c, Column::Haplotypes | Column::HaplotypeDiversity)),
+            has_haplotypes: has_fs || has(|c| matches!(c, Column::Haplotypes | Column::HaplotypeDiversity)),
             joint_cells: if has(|c| matches!(c, Column::Joint(_))) { cells } else { 0 },
             columns,
             names,
@@ -149,12 +176,4 @@ impl Statistics {
     pub fn needs_haplotypes(&self) -> bool {
         self.has_haplotypes
     }
-}
-
-fn tajima_constants(size: usize) -> [f64; 3] {
-    let n = size as f64;
-    let (a1, a2) = (1..size).map(|i| 1.0 / i as f64).fold((0.0, 0.0), |(a1, a2), x| (a1 + x, a2 + x * x));
-    let c1 = (n + 1.0) / (3.0 * (n - 1.0)) - 1.0 / a1;
-    let c2 = 2.0 * (n * n + n + 3.0) / (9.0 * n * (n - 1.0)) - (n + 2.0) / (a1 * n) + a2 / (a1 * a1);
-    [a1, c1 / a1, c2 / (a1 * a1 + a2)]
 }

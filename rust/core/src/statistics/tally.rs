@@ -1,12 +1,25 @@
 //! The sums over sites from which every statistic follows.
 
+use super::mismatch::Mismatch;
 use super::{Column, Statistics};
+use crate::tree::Genealogy;
+
+/// What the columns with a missing value add to S, π and Watterson's θ.
+#[derive(Debug, Clone, Copy, Default)]
+pub(super) struct Incomplete {
+    pub sites: f64,
+    pub pi: f64,
+    pub theta: f64,
+}
 
 /// The sums are of whole numbers, so they are exact, and equal samples give equal bits in any order of sites.
 #[derive(Debug, Clone, Default)]
 pub struct Tally {
-    sites: f64,
-    /// Σ c and Σ c² over sites, with c the derived count in the whole sample.
+    mutations: f64,
+    /// The mutations at sites that already had one, and the pairs of sequences with two different ones there.
+    repeats: f64,
+    overlaps: f64,
+    /// Σ c and Σ c² over mutations, with c the derived count in the whole sample.
     derived: f64,
     squares: f64,
     /// Σ cᵢ for each group, and Σ cᵢcⱼ for each pair with j ≤ i.
@@ -17,11 +30,18 @@ pub struct Tally {
     haplotypes: f64,
     /// The ordered pairs of sequences that have the same haplotype.
     matches: f64,
+    /// For each sequence, the alleles that no other has. Sequences without any may be left out.
+    pub(super) singletons: Vec<f64>,
+    pub(super) mismatch: Mismatch,
+    pub(super) incomplete: Incomplete,
 }
 
 impl Tally {
     pub fn reset(&mut self, statistics: &Statistics) {
-        (self.sites, self.derived, self.squares, self.haplotypes, self.matches) = Default::default();
+        (self.mutations, self.derived, self.squares, self.haplotypes, self.matches) = Default::default();
+        (self.repeats, self.overlaps, self.incomplete) = Default::default();
+        self.singletons.clear();
+        self.mismatch.clear();
         let groups = if statistics.groups.len() > 1 { statistics.groups.len() } else { 0 };
         let spectrum = if statistics.has_spectrum { statistics.n as usize + 1 } else { 0 };
         for (sums, length) in [
@@ -83,8 +103,8 @@ impl Tally {
                 }
             }
         }
-        (self.sites, self.derived, self.squares) =
-            (self.sites + all, self.derived + counts, self.squares + squares);
+        (self.mutations, self.derived, self.squares) =
+            (self.mutations + all, self.derived + counts, self.squares + squares);
         if !self.spectrum.is_empty() {
             rows().for_each(|(row, &sites)| {
                 self.spectrum[row.iter().sum::<u32>() as usize] += f64::from(sites)
@@ -98,6 +118,49 @@ impl Tally {
         }
     }
 
+    /// Adds one site, with a row of counts by group for each of its `derived` alleles.
+    pub(super) fn add_site(&mut self, statistics: &Statistics, derived: &[&[u32]]) {
+        let (groups, total) = (self.by_group.len(), |row: &[u32]| f64::from(row.iter().sum::<u32>()));
+        self.repeats += derived.len() as f64 - 1.0;
+        for (place, own) in derived.iter().enumerate() {
+            self.add(statistics, own, &[1]);
+            // Sequences with two different derived alleles differ once here, but have been counted twice.
+            for other in &derived[..place] {
+                self.overlaps += total(own) * total(other);
+                let both = |i: usize, j: usize| f64::from(own[i]) * f64::from(other[j]);
+                for (i, j) in (0..groups).flat_map(|i| (0..=i).map(move |j| (i, j))) {
+                    self.products[i * groups + j] += (both(i, j) + both(j, i)) / 2.0;
+                }
+            }
+        }
+    }
+
+    /// Adds what counts by group do not tell of a tree with so many `mutations` above each node.
+    #[inline]
+    pub fn add_tree(
+        &mut self,
+        statistics: &Statistics,
+        tree: &Genealogy,
+        mutations: &[u32],
+        recombines: bool,
+    ) {
+        if statistics.has_singletons {
+            let n = tree.sample_size();
+            self.singletons.resize(n, 0.0);
+            self.singletons.iter_mut().zip(mutations).for_each(|(sum, &own)| *sum += f64::from(own));
+            // A sequence that hangs from the root alone lacks the mutations on the root's other branch.
+            let [a, b] = tree.children[n - 2].map(|child| child as usize);
+            for (tip, other) in [(a, b), (b, a)].into_iter().filter(|&(tip, _)| tip < n) {
+                self.singletons[tip] += f64::from(mutations[other]);
+            }
+        }
+        if statistics.has_mismatch && recombines {
+            self.mismatch.add_one_of_many_trees(tree, mutations);
+        } else if statistics.has_mismatch {
+            self.mismatch.add_only_tree(tree, mutations);
+        }
+    }
+
     /// Adds the number of copies of each haplotype.
     pub fn add_haplotypes(&mut self, copies: impl Iterator<Item = f64>) {
         for copies in copies {
@@ -107,9 +170,12 @@ impl Tally {
     }
 
     pub fn write(&self, statistics: &Statistics, row: &mut [f64]) {
-        let (n, [a1, e1, e2], groups) = (statistics.n, statistics.constants, &statistics.groups);
+        let (n, constants, groups) = (statistics.n, &statistics.constants, &statistics.groups);
+        let (a1, [e1, e2]) = (constants.a1, constants.tajima);
+        let (mutations, sites) = (self.mutations, self.mutations - self.repeats);
+        let singletons: f64 = self.singletons.iter().sum();
         let (pairs, size) = (n * (n - 1.0) / 2.0, |deme: usize| f64::from(groups[deme]));
-        let pi = (n * self.derived - self.squares) / pairs;
+        let pi = (n * self.derived - self.squares - self.overlaps) / pairs;
         let product = |a: usize, b: usize| self.products[b * groups.len() + a];
         let within =
             |a: usize| (size(a) * self.by_group[a] - product(a, a)) / (size(a) * (size(a) - 1.0) / 2.0);
@@ -119,18 +185,31 @@ impl Tally {
         };
         for (value, &column) in row.iter_mut().zip(&statistics.columns) {
             *value = match column {
-                Column::Pi => pi,
-                Column::Sites => self.sites,
+                Column::Pi => pi + self.incomplete.pi,
+                Column::Sites => sites + self.incomplete.sites,
                 // With no site or under four sequences, π always equals Watterson's estimate.
-                Column::TajimasD if self.sites == 0.0 || n < 4.0 => 0.0,
-                Column::TajimasD => {
-                    (pi - self.sites / a1) / (self.sites * (e1 + e2 * (self.sites - 1.0))).sqrt()
-                }
+                Column::TajimasD if sites == 0.0 || n < 4.0 => 0.0,
+                Column::TajimasD => (pi - sites / a1) / (sites * (e1 + e2 * (sites - 1.0))).sqrt(),
                 Column::ThetaH => self.squares / pairs,
-                Column::FayWuH => (n * self.derived - 2.0 * self.squares) / pairs,
-                Column::Watterson => self.sites / a1,
+                Column::FayWuH => (n * self.derived - 2.0 * self.squares - self.overlaps) / pairs,
+                Column::Watterson => sites / a1 + self.incomplete.theta,
                 Column::Haplotypes => self.haplotypes,
                 Column::HaplotypeDiversity => 1.0 - self.matches / (2.0 * pairs),
+                Column::FusFs | Column::R2 | Column::Raggedness if sites == 0.0 => f64::NAN,
+                Column::FuLiDStar | Column::FuLiFStar if sites == 0.0 || n < 4.0 => f64::NAN,
+                Column::FusFs => statistics.allele_numbers.log_odds(self.haplotypes as usize, pi),
+                Column::FuLiDStar => {
+                    (n / (n - 1.0) * mutations - a1 * singletons) / constants.d_star.deviation(mutations)
+                }
+                Column::FuLiFStar => {
+                    (pi - (n - 1.0) / n * singletons) / constants.f_star.deviation(mutations)
+                }
+                Column::R2 => {
+                    // Σ (U − π/2)² over the sequences, from sums that do not depend on their order.
+                    let squares: f64 = self.singletons.iter().map(|own| own * own).sum();
+                    ((squares - pi * singletons) / n + pi * pi / 4.0).max(0.0).sqrt() / sites
+                }
+                Column::Raggedness => self.mismatch.raggedness(),
                 Column::Within(a) => within(a),
                 Column::Between(a, b) => between(a, b),
                 Column::Fst(a, b) if between(a, b) == 0.0 => 0.0,
