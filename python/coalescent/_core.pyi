@@ -106,6 +106,23 @@ class Statistics:
     def names(self) -> list[str]: ...
     def observe(self, derived: NDArray[np.uint32], haplotypes: list[float]) -> list[float]: ...
 
+def observed_statistics(
+    kinds: list[str],
+    cells: NDArray[np.uint8],
+    members: NDArray[np.uint32],
+    ancestor: NDArray[np.uint8] | None,
+) -> list[tuple[str, float]]: ...
+def differences(cells: NDArray[np.uint8]) -> NDArray[np.uint32]: ...
+def mismatch(cells: NDArray[np.uint8], copies: list[float]) -> list[float]: ...
+def permute(
+    distances: NDArray[np.float32],
+    comparisons: list[tuple[list[int], list[int], list[int], list[tuple[int, list[float]]]]],
+    permutations: int,
+    seed: int,
+    threads: int,
+    progress: Callable[[float], None] | None,
+) -> list[list[int]]: ...
+
 @final
 class Simulator:
     def __new__(cls, sample_size: int, flags: list[str], seed: int, family: int) -> Self: ...

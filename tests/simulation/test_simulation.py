@@ -16,6 +16,8 @@ from msprime import cli as mspms
 import coalescent as co
 from coalescent import _core
 
+# The others are checked against their definitions with the descriptive statistics.
+KINDS = [kind for kind in _core.STATISTICS if kind not in ("Fs", "Dstar", "Fstar", "R2", "raggedness")]
 FIVE = ["pi", "ss", "D", "thetaH", "H"]
 
 
@@ -210,16 +212,16 @@ def by_definition(sample, sizes):
 )
 def test_branch_counts_sequences_and_definitions_agree(first, second, flags, seed):
     simulation = co.simulate(f"{first + second} -I 2 {first} {second} 1 {flags}", 3, random_seed=seed)
-    columns = simulation.statistics(_core.STATISTICS)
+    columns = simulation.statistics(KINDS)
     for index, sample in enumerate(simulation):
         found = {name: column[index] for name, column in columns.items()}
-        assert co.summarise(sample, _core.STATISTICS) == found
+        assert co.summarise(sample, KINDS) == found
         del found["D"]
         assert found == pytest.approx(by_definition(sample, [first, second]))
         assert np.all(np.diff(sample.positions) >= 0)
         assert "-s" not in flags or found["ss"] == 7
         assert "-F" not in flags or found["folded_sfs_1"] == 0
-        assert "-r" in flags or co.summarise(sample, _core.STATISTICS, split=True) == found | {
+        assert "-r" in flags or co.summarise(sample, KINDS, split=True) == found | {
             "D": columns["D"][index]
         }
 

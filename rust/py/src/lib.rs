@@ -3,6 +3,7 @@
 mod infinite_sites;
 mod job;
 mod simulation;
+mod statistics;
 mod tree;
 
 use pyo3::prelude::*;
@@ -12,6 +13,7 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
     infinite_sites::register(module)?;
     simulation::register(module)?;
+    statistics::register(module)?;
     // PyO3 lists every name here, which the stub would have to repeat.
     module.delattr("__all__")
 }

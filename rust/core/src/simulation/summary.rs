@@ -35,9 +35,10 @@ impl Summariser {
         tally.reset(statistics);
         tags.clear();
         tags.resize(if statistics.needs_haplotypes() { simulator.command.sample_size } else { 0 }, 0);
-        simulator.replicate(index, space, control, |_, Stretch { tree, mutations, .. }| {
+        simulator.replicate(index, space, control, |scenario, Stretch { tree, mutations, .. }| {
             tree.count_below(groups, below);
             tally.add(statistics, below, mutations);
+            tally.add_tree(statistics, tree, mutations, scenario.recombines());
             if !tags.is_empty() {
                 inherited.resize(tree.times.len(), 0);
                 for (node, &count) in mutations.iter().enumerate().rev() {
