@@ -3,6 +3,7 @@
 from typing import Any
 
 from coalescent._util.wording import listed
+from coalescent.descriptive.structure import measure_structure
 from coalescent.results.display import Displayed, plain
 from coalescent.samples.sample import Sample
 from coalescent.simulation.statistics import summarise
@@ -18,7 +19,8 @@ _PLANS = {
 class Overview(Displayed):
     def __init__(self, sample: Sample) -> None:
         self.sample, self.notes, self._fits = sample, sample.notes, sample.fits_infinite_sites()
-        self._statistics = summarise(sample, ["thetaW", "D", "haplotype_diversity"], split=False)
+        self._statistics = summarise(sample, ["thetaW", "D", "haplotype_diversity"])
+        self.structure = measure_structure(sample)
 
     def to_dict(self) -> dict[str, Any]:
         sample = self.sample
@@ -28,7 +30,7 @@ class Overview(Displayed):
             "fits_infinite_sites": self._fits,
             **self._statistics,
             "populations": sample.population_sizes,
-            "structure": plain(sample.structure),
+            "structure": plain(self.structure),
             "saving": plain(sample.saving),
             "notes": sample.notes,
         }
@@ -56,8 +58,8 @@ class Overview(Displayed):
         }
         if sizes := sample.population_sizes:
             rows["populations"] = listed([f"{label} ({n})" for label, n in sizes.items()])
-        if sample.structure:
-            rows["Φ_ST"] = f"{sample.structure.phi_st:.3f} (p = {sample.structure.p:.2g})"
+        if self.structure:
+            rows["Φ_ST"] = f"{self.structure.phi_st:.3f} (p = {self.structure.p:.2g})"
         plan = _PLANS[sample.conflicts]
         if self._fits:
             verdict = "The data fit the infinite-sites model."

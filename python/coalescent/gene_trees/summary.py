@@ -5,6 +5,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from coalescent import _core
 from coalescent.alignments.selection import Selection
 from coalescent.alignments.sites import Sites
 from coalescent.gene_trees.gene_tree import fits_one_tree
@@ -51,7 +52,8 @@ class Summary:
         # The linear test spares clean data the quadratic one.
         conflicts = np.zeros(0, np.int64) if fits_one_tree(sites) else sites.conflicts
         worst = np.argsort(-conflicts, kind="stable")[: np.count_nonzero(conflicts)]
-        carriers = sites.allele_counts.astype(np.float64)
+        copies = sites.counts[:, None].astype(np.uint32)
+        [(_, pi)] = _core.observed_statistics(["pi"], sites.alleles, copies, None)
         return cls(
             n=n,
             columns=len(selection.kept),
@@ -63,7 +65,7 @@ class Summary:
             conflicting_pairs=int(conflicts.sum()) // 2,
             conflicting_sites=tuple(sites.positions[worst].tolist()),
             multiallelic_sites=tuple(sites.positions[multiallelic].tolist()),
-            pi=float((carriers * (n - carriers)).sum() / (n * (n - 1))),
+            pi=pi,
         )
 
     def to_dict(self) -> dict[str, Any]:

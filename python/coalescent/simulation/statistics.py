@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from coalescent import _core
-from coalescent._util.arrays import Integers
+from coalescent._util.arrays import Alleles, Integers
 from coalescent._util.wording import listed
 from coalescent.alignments.alignment import BINARY
 from coalescent.errors import InputError
@@ -31,7 +31,7 @@ def summarise(
     kinds: Sequence[str] | None = None,
     *,
     populations: Sequence[str] | None = None,
-    split: bool | None = None,
+    split: bool | None = False,
 ) -> dict[str, float]:
     """The statistics of a sample, by the names of their columns.
 
@@ -42,8 +42,9 @@ def summarise(
     populations
         The sample's labels in the order of demes 1, 2, …; by default as they first occur.
     split
-        Whether sites that break the infinite-sites model are first treated as for a likelihood. By default
-        nucleotides are, and 0/1 data are taken as they stand.
+        Whether sites that break the infinite-sites model are first split into their parsimony changes, so
+        that the statistics compare with those of simulations. None, which is ABC's default, splits
+        nucleotides and takes 0/1 data as they stand.
     """
     if not isinstance(sample, Sample):
         raise InputError(f"expected a Sample, such as read() returns, not a {type(sample).__name__}")
@@ -58,37 +59,22 @@ def summarise(
     order = list(dict.fromkeys(labels) if populations is None or sample.populations is None else populations)
     if stray := sorted(set(labels).difference(order)):
         raise InputError(f"the sample has sequences from {listed(stray)}, besides {listed(order)}")
-    members = np.zeros((len(labels), len(order)), np.int64)
-    members[np.arange(len(labels)), list(map(order.index, labels))] = sample.row_counts
-    split = sample.alphabet != BINARY if split is None else split
-    derived, copies = _on_tree(sample, members) if split else _as_read(sample, members)
-    chosen = choose(members.sum(axis=0).tolist(), kinds)
-    return dict(
-        zip(chosen.names, chosen.observe(derived.astype(np.uint32), copies[copies > 0].tolist()), strict=True)
-    )
+    if split or (split is None and sample.alphabet != BINARY):
+        cells, rows, ancestor = _on_tree(sample)
+    else:
+        cells, rows, ancestor = sample.haplotypes, sample.row_haplotypes, sample.ancestor
+    members = np.zeros((len(cells), len(order)), np.uint32)
+    np.add.at(members, (rows, np.array([*map(order.index, labels)])), sample.row_counts.astype(np.uint32))
+    return dict(_core.observed_statistics(kinds, cells, members, ancestor))
 
 
-def _on_tree(sample: Sample, members: Integers) -> tuple[Integers, Integers]:
-    """The carriers of each mutation by population, and the copies of each haplotype."""
+def _on_tree(sample: Sample) -> tuple[Alleles, Integers, Alleles | None]:
+    """The gene tree's haplotypes with a 0/1 column for each mutation, that of each row, and the root's."""
     past_limit(sample, UNCORRECTED)
     tree = sample.gene_tree
-    below = np.zeros((len(tree.parents), members.shape[1]), np.int64)
-    np.add.at(below, tree.row_nodes, members)
+    nodes, rows = np.unique(tree.row_nodes, return_inverse=True)
+    carries = np.zeros((len(tree.parents), len(nodes)), np.uint8)
+    carries[nodes, np.arange(len(nodes))] = 1
     for node in range(tree.num_mutations, 0, -1):
-        below[tree.parents[node]] += below[node]
-    return below[1:], tree.counts
-
-
-def _as_read(sample: Sample, members: Integers) -> tuple[Integers, Integers]:
-    """The same, with each allele but the ancestral or commonest as one mutation."""
-    by_haplotype = np.zeros((len(sample.counts), members.shape[1]), np.int64)
-    np.add.at(by_haplotype, sample.row_haplotypes, members)
-    carriers = np.array(
-        [
-            np.einsum("hs,hp->sp", sample.haplotypes == allele, by_haplotype)
-            for allele in range(len(sample.alphabet))
-        ]
-    )
-    totals, ancestor = carriers.sum(axis=2), sample.ancestor
-    totals[totals.argmax(axis=0) if ancestor is None else ancestor, np.arange(sample.num_sites)] = 0
-    return carriers[totals > 0], sample.counts
+        carries[tree.parents[node]] |= carries[node]
+    return carries[1:].T, rows, np.zeros(tree.num_mutations, np.uint8)
