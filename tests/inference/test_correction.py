@@ -194,7 +194,10 @@ def test_each_quantity_has_its_own_limit(sample, monkeypatch):
     assert "for ages" in forced.notes[0]
     assert co.mle(sample, random_seed=1).reliable
     monkeypatch.setitem(limits.LIMITS, limits.UNCORRECTED, (1, 0.1))
-    for uncorrected in (co.summarise, lambda data: co.mean(data, 5, lambda trees: trees.tmrca)):
+    for uncorrected in (
+        lambda data: co.summarise(data, split=True),
+        lambda data: co.mean(data, 5, lambda trees: trees.tmrca),
+    ):
         with pytest.raises(co.ConflictError, match="not corrected"):
             uncorrected(sample)
     with pytest.raises(co.ConflictError, match="at locus 2"):
