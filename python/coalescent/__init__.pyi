@@ -1,9 +1,8 @@
 from . import abc as abc
 from . import datasets as datasets
 from ._core import __version__ as __version__
-from .engines.importance.proposals import ExactSteps as ExactSteps
-from .engines.importance.proposals import Moves as Moves
-from .engines.importance.proposals import score as score
+from .engines.methods import ExactSteps as ExactSteps
+from .engines.methods import Moves as Moves
 from .errors import ConflictError as ConflictError
 from .errors import InputError as InputError
 from .errors import TooLargeError as TooLargeError
@@ -11,9 +10,9 @@ from .errors import UnreliableError as UnreliableError
 from .gene_trees.gene_tree import GeneTree as GeneTree
 from .inference.ages.ancestry import ancestry as ancestry
 from .inference.bayes import posterior as posterior
-from .inference.estimation import likelihood as likelihood
-from .inference.estimation import likelihood_curve as likelihood_curve
 from .inference.estimation import mle as mle
+from .inference.likelihoods import likelihood as likelihood
+from .inference.likelihoods import likelihood_curve as likelihood_curve
 from .inference.surface import likelihood_surface as likelihood_surface
 from .io.reading import read as read
 from .io.writing import write as write
@@ -35,3 +34,4 @@ from .workbench.means import mean as mean
 from .workbench.race import compare as compare
 from .workbench.race_grid import benchmark as benchmark
 from .workbench.recursion import Recursion as Recursion
+from .workbench.scoring import score as score

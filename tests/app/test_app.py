@@ -121,15 +121,19 @@ def test_only_its_own_page_is_served(address):
         "Sec-WebSocket-Key": "A" * 22 + "==",
     }
 
-    def answer(path, **headers):
+    query = urlsplit(address).query
+
+    def answer(path, token=query, **headers):
         connection = http.client.HTTPConnection(host)
-        connection.request("GET", path, headers=headers)
+        connection.request("GET", f"{path}?{token}", headers=headers)
         response = connection.getresponse()
         response.close()
         connection.close()
         return response.status, response.getheader("X-Frame-Options")
 
     assert answer("/") == (200, "DENY")
+    for wrong in ("", "token=", "token=%C3%A9", query[:-1]):
+        assert answer("/", wrong)[0] == answer("/websocket/", wrong, **upgrade)[0] == 403
     assert answer("/", Host="other.example")[0] == 403
     assert answer("/websocket/", Origin=f"http://{host}", **upgrade)[0] == 101
     assert answer("/websocket/", Origin="http://other.example", **upgrade)[0] == 403

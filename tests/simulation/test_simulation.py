@@ -221,9 +221,7 @@ def test_branch_counts_sequences_and_definitions_agree(first, second, flags, see
         assert np.all(np.diff(sample.positions) >= 0)
         assert "-s" not in flags or found["ss"] == 7
         assert "-F" not in flags or found["folded_sfs_1"] == 0
-        assert "-r" in flags or co.summarise(sample, KINDS, split=True) == found | {
-            "D": columns["D"][index]
-        }
+        assert "-r" in flags or co.summarise(sample, KINDS, split=True) == found | {"D": columns["D"][index]}
 
 
 def test_the_minor_count_keeps_the_rest_of_the_spectrum():

@@ -27,6 +27,12 @@ def positive_number(name: str, value: object, below: float = math.inf) -> float:
     raise InputError(f"{name} must be {bounds}, not {value!r}")
 
 
+def number_between(name: str, value: object, least: float, most: float) -> float:
+    if isinstance(value, numbers.Real) and not isinstance(value, bool) and least <= float(value) <= most:
+        return float(value)
+    raise InputError(f"{name} must be a positive number from {least:g} to {most:g}, not {value!r}")
+
+
 def truth(name: str, value: object) -> bool:
     # NumPy's own truth values print as Python's do, and this module loads without NumPy.
     if isinstance(value, str) or str(value) not in ("True", "False"):

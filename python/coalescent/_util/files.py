@@ -2,6 +2,7 @@
 
 import os
 import secrets
+import stat
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -16,6 +17,9 @@ def check_output(path: PathLike, *inputs: PathLike | None) -> None:
     target = Path(path)
     if target.is_dir() or not target.parent.is_dir():
         raise InputError(f"cannot write {target}: it is a folder, or its folder does not exist")
+    # The mode is asked too, since the system lets root write to anything.
+    if target.is_file() and not (os.access(target, os.W_OK) and target.stat().st_mode & 0o222):
+        raise InputError(f"{target} is read-only, and will not be replaced; choose another name")
     if target.exists() and any(
         given and os.path.exists(given) and target.samefile(given) for given in inputs
     ):
@@ -32,10 +36,15 @@ def replacing(path: PathLike) -> Iterator[Path]:
         return
     target = Path(path).resolve()
     partial = target.with_name(f".{secrets.token_hex(6)}.partial{target.suffix}")
+    mode = stat.S_IMODE(target.stat().st_mode) if target.exists() else None
     try:
+        # What replaces a private file is private from its first byte.
+        partial.touch(0o666 if mode is None else 0o600)
         yield partial
         with partial.open("rb+") as file:
             os.fsync(file.fileno())
+        if mode is not None:
+            partial.chmod(mode)
         partial.replace(target)
     finally:
         partial.unlink(missing_ok=True)

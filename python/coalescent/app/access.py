@@ -1,8 +1,10 @@
 """Who may use the app, and which files it may read."""
 
+import secrets
 from pathlib import Path
 
-from starlette.datastructures import Headers, MutableHeaders
+from starlette.datastructures import MutableHeaders
+from starlette.requests import HTTPConnection
 from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
@@ -16,24 +18,40 @@ def files_in(folder: Path) -> dict[str, Path]:
     return {path.name: path for path in found if path.is_file() and path.resolve().parent == home}
 
 
-class OwnPageOnly:
-    """Refuses what another site's page sends, even under a name of its own that it points at this machine."""
+class OwnerOnly:
+    """Admits only the browser that was given the app's `address`, which holds a secret token.
+
+    It also refuses what another site's page sends, even under a name of its own that points at this machine.
+    """
 
     def __init__(self, app: ASGIApp, port: int) -> None:
         self._app, self._hosts = app, (f"127.0.0.1:{port}", f"localhost:{port}")
+        # Browsers share cookies among ports, so each running app needs a name of its own.
+        self._token, self._cookie = secrets.token_urlsafe(32), f"coalescent-{port}"
+        self.address = f"http://127.0.0.1:{port}/?token={self._token}"
+
+    def _admits(self, connection: HTTPConnection) -> bool:
+        host = connection.headers.get("host")
+        token = connection.query_params.get("token") or connection.cookies.get(self._cookie, "")
+        return (
+            host in self._hosts
+            and connection.headers.get("origin", f"http://{host}") == f"http://{host}"
+            and secrets.compare_digest(token.encode(), self._token.encode())
+        )
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        async def unframed(message: Message) -> None:
+        async def send_with_cookie(message: Message) -> None:
             if message["type"] == "http.response.start":
-                MutableHeaders(scope=message)["X-Frame-Options"] = "DENY"
+                headers = MutableHeaders(scope=message)
+                headers["X-Frame-Options"] = "DENY"
+                headers["Set-Cookie"] = f"{self._cookie}={self._token}; Path=/; HttpOnly; SameSite=Strict"
             await send(message)
 
         if scope["type"] == "lifespan":
             return await self._app(scope, receive, send)
-        headers = Headers(scope=scope)
-        own = f"http://{headers.get('host')}"
-        if headers.get("host") in self._hosts and headers.get("origin", own) == own:
-            return await self._app(scope, receive, unframed)
+        if self._admits(HTTPConnection(scope)):
+            return await self._app(scope, receive, send_with_cookie)
         if scope["type"] == "websocket":
             return await send({"type": "websocket.close", "code": 1008})
-        return await PlainTextResponse("Only the app's own page may use it.", 403)(scope, receive, send)
+        refusal = "Open the whole address that the command printed, with its token."
+        return await PlainTextResponse(refusal, 403)(scope, receive, send)

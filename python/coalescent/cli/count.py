@@ -7,10 +7,12 @@ from typing import Any
 
 from coalescent._util.checks import whole_number
 from coalescent._util.digits import columns
-from coalescent.cli._analysis import add_model_options, load_data
+from coalescent.cli._analysis import add_model_option, load_data
+from coalescent.cli._data import add_data_options
+from coalescent.cli._options import add_options, keywords
 from coalescent.cli._output import add_result_options, emit, save
 from coalescent.errors import InputError
-from coalescent.samples.data import describe
+from coalescent.inference.provenance import DataSummary
 from coalescent.samples.sample import Sample
 from coalescent.workbench.recursion import Recursion
 
@@ -18,7 +20,8 @@ MAX_LISTED = 100_000
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    add_model_options(parser)
+    add_data_options(parser)
+    add_model_option(parser)
     parser.add_argument(
         "--theta", type=float, help="also give the likelihood, and the probabilities in a list"
     )
@@ -31,7 +34,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help="list the configurations, the edges of their graph, or the most probable genealogies",
     )
     parser.add_argument("--limit", type=int, default=100, help="the most that are listed (default: 100)")
-    parser.add_argument("--threads", type=int, metavar="N", help="default: every core")
+    add_options(parser, Recursion)
     add_result_options(parser)
 
 
@@ -40,7 +43,7 @@ def run(args: argparse.Namespace) -> None:
     if args.list and args.theta is None:
         raise InputError("--list needs --theta, for the probabilities")
     data = load_data(args, args.data)
-    recursion = Recursion(data, max_memory=args.max_memory, num_threads=args.threads)
+    recursion = Recursion(data, **keywords(args, Recursion))
     # The number of genealogies may have more digits than Python prints by default.
     sys.set_int_max_str_digits(0)
     fields, parts = recursion.to_dict(), [recursion.summary()]
@@ -52,7 +55,7 @@ def run(args: argparse.Namespace) -> None:
     if args.list:
         fields["list"] = _listed(recursion, args.list, args.theta, limit)
         parts.append(_table(fields["list"]))
-    emit(args, "\n\n".join(parts), fields, describe(data)["notes"])
+    emit(args, "\n\n".join(parts), fields, DataSummary.of(data).notes)
     save(args, {"": recursion}, [data] if isinstance(data, Sample) else [])
 
 

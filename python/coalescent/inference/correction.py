@@ -14,7 +14,7 @@ import numpy as np
 
 from coalescent._util.arrays import Floats
 from coalescent._util.wording import counted
-from coalescent.engines import Settings
+from coalescent.engines.options import RunOptions
 from coalescent.errors import InputError, UnreliableError
 from coalescent.gene_trees.gene_tree import GeneTree
 from coalescent.gene_trees.hidden import expected_mutations, restore
@@ -52,6 +52,20 @@ class Correction:
     growth_sd: float = 0.0
     age_sd: float = 0.0
     age_factor: float = 1.0
+
+    @staticmethod
+    def widened(centre: float, ends: tuple[float, float], sd: float, drop: float) -> tuple[float, float]:
+        """An interval at the level of ``drop``, with an independent normal error added to each side."""
+        if not sd:
+            return ends
+        below, above = (math.hypot(end - centre, sd * math.sqrt(2 * drop)) for end in ends)
+        return centre - below, centre + above
+
+    def theta_interval(
+        self, best: float, ends: tuple[float, float], sd: float, drop: float
+    ) -> tuple[float, float]:
+        low, high = self.widened(best, ends, sd, drop)
+        return math.exp(low), math.exp(high)
 
     @classmethod
     def of(cls, trees: Sequence[GeneTree], expected: Sequence[Floats], hidden: int) -> Self:
@@ -95,20 +109,20 @@ class Corrected(Result):
         label = "uncorrected" + ", from too few draws" * (self.reliable and not self.uncorrected.reliable)
         return [f"  {label}: {line}" for line in self.uncorrected._answer()[:lines]]
 
-    def to_dict(self) -> dict[str, Any]:
+    def _figures(self) -> dict[str, Any]:
         beside = self.uncorrected and {
             name: plain(getattr(self.uncorrected, name)) for name in (*self.figures, "reliable")
         }
-        return Result.to_dict(replace(self, uncorrected=None)) | {"uncorrected": beside}
+        return Result._figures(replace(self, uncorrected=None)) | {"uncorrected": beside}
 
 
 R = TypeVar("R", bound=Corrected)
 
 
 def corrected(
-    analysis: Callable[[Any, Settings, Correction], R],
+    analysis: Callable[[Any, RunOptions, Correction], R],
     data: Data | Loci,
-    settings: Settings,
+    options: RunOptions,
     quantity: str,
     correct: bool,
 ) -> R:
@@ -116,24 +130,26 @@ def corrected(
     if not isinstance(correct, bool):
         raise InputError(f"correct must be True or False, not {correct!r}")
     start, doubts = time.perf_counter(), past_limit(data, quantity)
-    restored, correction = _restored(data, settings.threads) if correct else (data, Correction())
-    result = analysis(restored, settings, correction)
+    restored, correction = _restored(data, options.threads) if correct else (data, Correction())
+    result = analysis(restored, options, correction)
+    work, remarks = result._provenance.work, result._provenance.remarks
     if correction.hidden_mutations:
         # The result is not lost for the sake of a figure that only stands beside it.
         with suppress(UnreliableError):
-            aside = replace(settings, budget=settings.budget.part(1 / 16), aside=True)
-            result = replace(result, uncorrected=analysis(data, aside, Correction()))
+            result = replace(result, uncorrected=analysis(data, options.part(1 / 16), Correction()))
         note = (
             f"Corrected for about {counted(correction.hidden_mutations, 'hidden mutation')} at sites that "
             "mutated more than once. Intervals include the error of this, and any log-likelihood is that of "
             "the tree with them."
         )
-        setup = time.perf_counter() - start - result.seconds
-        result = replace(result, correction=correction, notes=(*result.notes, note), setup_seconds=setup)
+        work = replace(result._provenance.work, setup_seconds=time.perf_counter() - start - result.seconds)
+        result, remarks = replace(result, correction=correction), (*remarks, note)
     elif any(each.treatment.warned and not (correct and _can_repeat(each)) for each in sequences_of(data)):
-        note = "Hidden mutations were not corrected for: any make θ and ages too low, and growth too high."
-        result = replace(result, notes=(note, *result.notes))
-    return replace(result, reliable=result.reliable and not doubts, notes=doubts + result.notes)
+        remarks += (
+            "Hidden mutations were not corrected for: any make θ and ages too low, and growth too high.",
+        )
+    doubts += result._provenance.doubts
+    return replace(result, _provenance=replace(result._provenance, work=work, doubts=doubts, remarks=remarks))
 
 
 def _can_repeat(sample: Sample) -> bool:

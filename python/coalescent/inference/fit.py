@@ -1,13 +1,13 @@
 """What `mle` returns."""
 
 import math
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
 from coalescent._util.arrays import Floats
 from coalescent._util.digits import significant, with_error
 from coalescent.inference.correction import Corrected
-from coalescent.inference.results import LikelihoodCurve, Result
+from coalescent.inference.likelihoods import LikelihoodCurve
 from coalescent.results.display import plain
 
 
@@ -46,12 +46,11 @@ class Fit(Corrected):
         """Where the ``length`` is known."""
         return self.theta / self.length if self.length else None
 
-    def to_dict(self) -> dict[str, Any]:
-        """The fields, in the types of JSON, with only the arrays of the curve."""
-        record = super().to_dict()
-        shared = {item.name for item in fields(Result)}
-        record["curve"] = {name: value for name, value in record["curve"].items() if name not in shared}
-        return record | {"theta_per_site": plain(self.theta_per_site)}
+    def _figures(self) -> dict[str, Any]:
+        return super()._figures() | {
+            "curve": self.curve._figures(),
+            "theta_per_site": plain(self.theta_per_site),
+        }
 
     def _answer(self) -> list[str]:
         low, high = map(significant, self.interval)
@@ -65,11 +64,10 @@ class Fit(Corrected):
                 f"θ ≈ {significant(self.theta_dropped, 2)} with the conflicting sites dropped instead"
             )
         error = f"; Monte Carlo error of θ {significant(self.theta_error, 1)}" if self.draws else ""
-        return [
-            *lines,
-            f"log-likelihood {with_error(self.log_likelihood, self.standard_error)}{error}",
-            *[self.curve.table()] * self.on_grid,
-        ]
+        lines.append(f"log-likelihood {with_error(self.log_likelihood, self.standard_error)}{error}")
+        if self.on_grid:
+            lines.append(self.curve.table())
+        return lines
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -96,6 +94,11 @@ class GrowthFit(Fit):
     statistic: float
     p_value: float
     profile: tuple[Floats, Floats] = field(repr=False)
+    _fitted_growth: float
+
+    @property
+    def growth(self) -> float:
+        return self._fitted_growth
 
     def _answer(self) -> list[str]:
         def estimate(value: float, ends: tuple[float, float]) -> str:
@@ -106,7 +109,7 @@ class GrowthFit(Fit):
 
         return [
             f"θ per locus {estimate(self.theta, self.interval)}",
-            f"growth per 4N generations {estimate(self.growth, self.growth_interval)}",
+            f"growth per {self.time_unit} {estimate(self.growth, self.growth_interval)}",
             *self._beside(2),
             f"against constant size: p = {self.p_value:.2g} (twice the log-likelihood ratio is "
             f"{self.statistic:.1f})",

@@ -1,25 +1,27 @@
 """Exponential growth: the joint estimate with θ, and its test."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from statistics import NormalDist
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from coalescent._util.arrays import Floats
 from coalescent._util.progress import progress_bar
-from coalescent.engines import Settings, choose_engine, record
-from coalescent.engines.base import total_work, watterson
-from coalescent.engines.importance.curves import Estimates
-from coalescent.engines.peak import Peak, Spline, interval_drop, widened
-from coalescent.engines.search import scan
+from coalescent._util.spline import Spline
+from coalescent.engines.choice import Need, choose_engine
+from coalescent.engines.guess import watterson
+from coalescent.engines.options import RunOptions
+from coalescent.engines.protocols import Scan, Scanner, Work
 from coalescent.errors import InputError
 from coalescent.inference.correction import Correction
 from coalescent.inference.fit import GrowthFit
-from coalescent.inference.results import LikelihoodCurve
-from coalescent.samples.data import Data, describe, num_mutations
+from coalescent.inference.likelihoods import LikelihoodCurve
+from coalescent.inference.maximum import interval_drop, maximise
+from coalescent.inference.provenance import DataSummary, Provenance
+from coalescent.models.demography import growing_at
+from coalescent.models.model import Model
+from coalescent.samples.data import Data, num_mutations
 from coalescent.samples.loci import Loci
 
 # Beyond this the genealogy is all but a star, and the likelihood changes only as a power of ln(growth).
@@ -30,24 +32,15 @@ SCOUTED_EVENTS, SCOUTED_SHARE, STEEP = 300, 0.3, 6.0
 _END = math.log1p(MAX_GROWTH)
 
 
-@dataclass(frozen=True)
-class Slice:
-    """The curve over θ at one growth rate."""
-
-    peak: Peak
-    thetas: Floats
-    estimates: Estimates
-
-
 class Profile:
     """The likelihood maximised over θ, as a function of x = ln(1 + growth), from slices at chosen x."""
 
-    def __init__(self, data: Data | Loci, settings: Settings, drop: float) -> None:
-        self._data, self._settings, self._drop = data, settings, drop
-        self.slices: dict[float, Slice] = {}
-        self._work: list[dict[str, Any]] = []
+    def __init__(self, data: Data | Loci, options: RunOptions, drop: float) -> None:
+        self._data, self._options, self._drop = data, options, drop
+        self.slices: dict[float, Scan] = {}
+        self._work: list[Work] = []
         self._rough: set[float] = set()
-        self._may_scout = not settings.budget.is_fixed and data.n + num_mutations(data) > SCOUTED_EVENTS
+        self._may_scout = not options.budget.is_fixed and data.n + num_mutations(data) > SCOUTED_EVENTS
         with progress_bar("fitting growth") as progress:
             x: float | None = 0.0
             while x is not None:
@@ -56,7 +49,7 @@ class Profile:
                 if progress:
                     progress(min(len(self._work) / 20, 0.99))
         self.x = np.array(sorted(self.slices))
-        self.curve = self.spline([self.slices[x].peak.log_likelihood for x in self.x])
+        self.curve = self.spline([self.slices[x].log_likelihood for x in self.x])
 
     def spline(self, values: ArrayLike) -> Spline:
         return Spline(self.x, np.asarray(values, float))
@@ -66,12 +59,12 @@ class Profile:
         nearest = sorted(self.slices, key=lambda known: abs(known - x))[:2]
         if not nearest:
             return watterson(self._data)
-        peaks = [self.slices[known].peak for known in nearest]
+        peaks = [self.slices[known] for known in nearest]
         here, *there = (watterson(self._data, math.expm1(each))[0] for each in (x, *nearest))
         slope = (peaks[0].theta - peaks[1].theta) / (there[0] - there[1]) if peaks[1:] else 0.0
         ratio = 1 + slope * (here - there[0]) / peaks[0].theta
         low, high = sorted((1.0, math.exp(x - nearest[0])))
-        spread = math.log(peaks[0].interval[1] / peaks[0].interval[0]) / (2 * math.sqrt(2 * self._drop))
+        spread = (peaks[0].ends[1] - peaks[0].ends[0]) / (2 * math.sqrt(2 * self._drop))
         return peaks[0].theta * min(max(ratio, low), high), spread
 
     def _is_scouted(self, x: float) -> bool:
@@ -80,26 +73,26 @@ class Profile:
         last = [self.slices[known] for known in sorted(self.slices)[-2:]]
         return (
             not last
-            or last[-1].peak.log_likelihood - last[0].peak.log_likelihood > STEEP
-            or last[-1].estimates.ess.max() < SCOUTED_SHARE * self._work[-1]["draws"]
+            or last[-1].log_likelihood - last[0].log_likelihood > STEEP
+            or last[-1].estimates.ess.max() < SCOUTED_SHARE * self._work[-1].draws
         )
 
     def _add(self, x: float) -> None:
-        settings = replace(self._settings.fork(len(self._work)), growth=math.expm1(x), method="mean-field")
+        options = replace(self._options.fork(len(self._work)), method="mean-field")
         self._rough.discard(x)
         if self._is_scouted(x):
-            settings = replace(settings, budget=settings.budget.part(1 / 49))
+            options = options.part(1 / 49)
             self._rough.add(x)
-        engine = choose_engine(self._data, settings, None)
-        self.slices[x] = Slice(*scan(engine, *self._guess(x), self._drop))
-        self._work.append(engine.work())
+        engine = choose_engine(self._data, Model(growing_at(math.expm1(x))), options, Need.LIKELIHOOD)
+        self.slices[x] = maximise(Scanner.around(engine, *self._guess(x), self._drop))
+        self._work.append(engine.work)
 
     def _next(self) -> float | None:
         """Marches out until the profile has clearly fallen. Near the top it then fills in where the profile
         is steep, and draws again where it is rough.
         """
         x = np.array(sorted(self.slices))
-        values = np.array([self.slices[each].peak.log_likelihood for each in x])
+        values = np.array([self.slices[each].log_likelihood for each in x])
         if x[-1] < _END and (x.size < 4 or values.max() - values[-1] < self._drop + 1.5):
             following = float(x[-1] + max(0.6, 0.25 * x[-1]))
             return following if following < _END - 1 else _END
@@ -116,21 +109,18 @@ class Profile:
             return float(x[gaps.argmax() : gaps.argmax() + 2].mean())
         return min(self._rough.intersection(x[near].tolist()), default=None)
 
-    def theta_interval(self) -> tuple[float, float]:
-        """The extremes of the contour at the interval's level, with each slice taken as a
-        two-piece normal.
-        """
-        logs = np.log([(self.slices[x].peak.theta, *self.slices[x].peak.interval) for x in self.x]).T
+    def log_theta_interval(self) -> tuple[float, float]:
+        """The extremes of the contour at the interval's level, with each slice as a two-piece normal."""
+        logs = np.array([(self.slices[x].best, *self.slices[x].ends) for x in self.x]).T
         fine = np.interp(np.linspace(0, self.x.size - 1, 100 * self.x.size), np.arange(self.x.size), self.x)
         room = 1 - (float(self.curve(self.curve.argmax())) - self.curve(fine)) / self._drop
         centre, low, high = (self.spline(row)(fine[room >= 0]) for row in logs)
         share = np.sqrt(room[room >= 0])
-        return math.exp((centre + share * (low - centre)).min()), math.exp(
-            (centre + share * (high - centre)).max()
-        )
+        return float((centre + share * (low - centre)).min()), float((centre + share * (high - centre)).max())
 
-    def work(self) -> dict[str, Any]:
-        return total_work(self._work) | {"random_seed": self._settings.seed}
+    @property
+    def work(self) -> Work:
+        return Work.total(self._work)
 
 
 def growth_p_value(statistic: float, loci: int) -> float:
@@ -143,49 +133,50 @@ def growth_p_value(statistic: float, loci: int) -> float:
     return math.erfc(null.zscore(math.sqrt(statistic)) / math.sqrt(2)) / 2 if statistic > 0 else 1.0
 
 
-def joint_fit(data: Data | Loci, settings: Settings, correction: Correction, *, level: float) -> GrowthFit:
-    if settings.method not in ("auto", "mean-field") or settings.growth:
-        raise InputError(
-            "growth is fitted by the mean-field sampler; give neither another method nor a growth rate"
-        )
-    if describe(data)["model"] == "infinite-alleles":
-        raise InputError("the infinite-alleles model cannot handle growth; use the sequences")
+def joint_fit(
+    data: Data | Loci, options: RunOptions, correction: Correction, *, model: Model, level: float
+) -> GrowthFit:
+    choose_engine(data, model, options, Need.MAXIMUM)
     if num_mutations(data) == 0:
         raise InputError("data without variation say nothing about growth")
     drop = interval_drop(level)
-    profile = Profile(data, settings, drop)
+    profile = Profile(data, options, drop)
     best, ends = profile.curve.argmax(), profile.curve.crossings(drop)
     slices, top = tuple(profile.slices[x] for x in profile.x), float(profile.curve(best))
     nearest = slices[int(np.argmin(np.abs(profile.x - best)))]
-    theta = math.exp(profile.spline([math.log(each.peak.theta) for each in slices])(best))
+    log_theta = float(profile.spline([each.best for each in slices])(best))
     # θ of the present rises and falls with the growth rate, so it shares in that error.
     spread = math.hypot(correction.theta_sd, 0.4 * correction.growth_sd)
-    low, high = Peak(theta, top, profile.theta_interval()).widened(spread, drop)
-    statistic = max(0.0, 2 * (top - slices[0].peak.log_likelihood)) if best > 0 else 0.0
+    low, high = correction.theta_interval(log_theta, profile.log_theta_interval(), spread, drop)
+    statistic = max(0.0, 2 * (top - slices[0].log_likelihood)) if best > 0 else 0.0
     # Older ancestors mean slower growth.
     shift = math.log(correction.age_factor)
     centre = max(best - shift, 0.0)
-    slowest, fastest = (max(end - shift, 0.0) for end in widened(best, ends, correction.growth_sd, drop))
+    slowest, fastest = (
+        max(end - shift, 0.0) for end in correction.widened(best, ends, correction.growth_sd, drop)
+    )
     growth, unbounded = (math.inf, True) if best > _END - 0.5 else (math.expm1(centre), ends[1] == math.inf)
     # The statistic is the square of an estimate over its sd, and the correction changes both.
     tested = statistic and statistic * (centre / best) ** 2 / (
         1 + statistic * (correction.growth_sd / best) ** 2
     )
-    fields = record(data, profile.work())
     note = f"The data do not bound growth or θ from above: rates up to {MAX_GROWTH:,.0f} fit about as well."
-    fields |= {"growth": growth, "notes": (note,) * unbounded + fields["notes"]}
-    theta = theta if growth < math.inf else math.inf
+    provenance = Provenance(
+        DataSummary.of(data), model, options, profile.work, remarks=(note,) if unbounded else ()
+    )
+    theta = math.exp(log_theta) if growth < math.inf else math.inf
     return GrowthFit(
         theta=theta,
         interval=(low, math.inf if unbounded else high),
         level=level,
-        theta_error=nearest.peak.theta_error,
+        theta_error=nearest.theta * nearest.best_error,
         log_likelihood=top,
         standard_error=float(np.interp(theta, nearest.thetas, nearest.estimates.standard_error)),
-        curve=LikelihoodCurve.of(nearest.thetas, nearest.estimates, fields),
+        curve=LikelihoodCurve.of(nearest.thetas, nearest.estimates, provenance),
         growth_interval=(math.expm1(slowest), math.expm1(fastest)),
         statistic=tested,
-        p_value=growth_p_value(tested, fields["loci"]),
+        p_value=growth_p_value(tested, provenance.data.loci),
         profile=(np.expm1(profile.x), profile.curve(np.minimum(profile.x + shift, profile.x[-1]))),
-        **fields,
+        _fitted_growth=growth,
+        _provenance=provenance,
     )

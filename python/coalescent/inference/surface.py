@@ -8,24 +8,25 @@ from numpy.typing import ArrayLike
 
 from coalescent._util.arrays import Floats
 from coalescent._util.digits import columns, with_error
-from coalescent._util.memory import DEFAULT_GB
-from coalescent.engines import Sampled, Settings, record
-from coalescent.engines.base import total_work
-from coalescent.engines.importance.curves import Estimates
+from coalescent.engines.choice import Need, choose_engine
+from coalescent.engines.methods import Method
+from coalescent.engines.options import RunOptions
+from coalescent.engines.protocols import Estimates, Work
 from coalescent.errors import InputError
+from coalescent.inference.provenance import DataSummary, Provenance
 from coalescent.inference.results import Result
-from coalescent.models.grids import MAX_POINTS, checked_growth, checked_thetas
+from coalescent.models.demography import checked_growth
+from coalescent.models.grids import MAX_POINTS, checked_thetas
+from coalescent.models.model import Model
 from coalescent.results.display import by_row
-from coalescent.samples.data import Data, checked_data
+from coalescent.samples.data import Data, checked_data, samples_of
 from coalescent.samples.limits import UNCORRECTED, past_limit
 from coalescent.samples.loci import Loci
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Surface(Result):
-    """The log-likelihood, its Monte Carlo error and ESS, with a row for each of ``growths`` and a
-    column for each θ.
-    """
+    """The log-likelihood, its Monte Carlo error and its ESS have a row for each of the ``growths``."""
 
     theta: Floats
     growths: Floats
@@ -54,6 +55,7 @@ def likelihood_surface(
     thetas: ArrayLike,
     growths: ArrayLike,
     *,
+    method: Method = "auto",
     draws: int | None = None,
     seconds: float | None = None,
     standard_error: float | None = None,
@@ -64,29 +66,33 @@ def likelihood_surface(
 
     Each set of draws is reweighted to the points around it that it serves well.
     """
-    points, rates = (
-        checked_thetas(thetas),
-        np.array([checked_growth(each) for each in np.ravel(growths).tolist()]),
+    options = RunOptions.checked(
+        method=method,
+        draws=draws,
+        seconds=seconds,
+        standard_error=standard_error,
+        random_seed=random_seed,
+        num_threads=num_threads,
     )
+    points = checked_thetas(thetas)
+    rates = np.array([checked_growth(each) for each in np.ravel(growths).tolist()])
     if not 0 < points.size * rates.size <= MAX_POINTS:
         raise InputError(f"a surface has from 1 to {MAX_POINTS:,} points")
-    settings = Settings.checked(
-        "mean-field", draws, seconds, standard_error, DEFAULT_GB, random_seed, num_threads
-    )
-    data = checked_data(sample, loci=True)
-    doubts = past_limit(data, UNCORRECTED)
-    loci = data if isinstance(data, Loci) else Loci([data], [1.0])
-    engines = [Sampled(each, settings.fork(index)) for index, each in enumerate(loci.samples)]
-    grid = [axis.ravel() for axis in np.meshgrid(points, rates)]
-    total = Estimates.sum(
-        [engine.surface(rate * grid[0], grid[1]) for engine, rate in zip(engines, loci.rates, strict=True)]
-    )
-    values, errors, ess = (
-        row.reshape(rates.size, -1) for row in (total.log_likelihood, total.standard_error, total.ess)
-    )
-    fields = record(
-        data, total_work([engine.work() for engine in engines]) | {"random_seed": settings.seed}, doubts
-    )
+    data, model = checked_data(sample, loci=True), Model(fit_growth=True)
+    summary, doubts = DataSummary.of(data), past_limit(data, UNCORRECTED)
+    grid_thetas, grid_growths = (axis.ravel() for axis in np.meshgrid(points, rates))
+    parts, work = [], []
+    for index, locus in enumerate(samples_of(data)):
+        engine = choose_engine(locus, model, options.fork(index), Need.WEIGHTS)
+        relative_rate = data.rates[index] if isinstance(data, Loci) else 1.0
+        parts.append(engine.surface(relative_rate * grid_thetas, grid_growths))
+        work.append(engine.work)
+    total, shape = Estimates.sum(parts), (rates.size, points.size)
     return Surface(
-        theta=points, growths=rates, log_likelihood=values, standard_error=errors, ess=ess, **fields
+        theta=points,
+        growths=rates,
+        log_likelihood=total.log_likelihood.reshape(shape),
+        standard_error=total.standard_error.reshape(shape),
+        ess=total.ess.reshape(shape),
+        _provenance=Provenance(summary, model, options, Work.total(work), doubts),
     )

@@ -1,6 +1,5 @@
 """The values of θ that a user asks for."""
 
-import numbers
 from collections.abc import Sequence
 
 import numpy as np
@@ -47,16 +46,3 @@ def grid_points(grid: Sequence[float], from_zero: bool = False) -> Floats:
     # Rounding turns 1.7000000000000002 back into the 1.7 that was meant.
     points = [*(float(f"{point:.13g}") for point in inner), high]
     return np.array(points) if from_zero else checked_thetas(points)
-
-
-def checked_growth(growth: float) -> float:
-    if isinstance(growth, numbers.Real) and growth < 0:
-        raise InputError(
-            f"growth cannot be negative ({growth:g}): in a population that was ever larger, lineages may "
-            "never meet"
-        )
-    return (
-        0.0
-        if isinstance(growth, numbers.Real) and growth == 0
-        else positive_number("growth", growth, below=1e10)
-    )

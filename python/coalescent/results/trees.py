@@ -9,6 +9,7 @@ from coalescent._util.arrays import Floats, Integers
 from coalescent._util.extras import require
 from coalescent._util.wording import newick_label
 from coalescent.gene_trees.hidden import HIDDEN
+from coalescent.results.units import time_unit
 from coalescent.samples.sample import Sample
 
 
@@ -25,7 +26,7 @@ class Mutation:
 
 @dataclass(frozen=True, eq=False)
 class Tree:
-    """One genealogy, in 4N generations at its own ``theta``.
+    """One genealogy, timed in ``time_unit`` at its own ``theta``.
 
     Its first nodes are the sequences in ``names``. Each later one, youngest first, has a row of ``children``.
     """
@@ -36,6 +37,7 @@ class Tree:
     mutations: tuple[Mutation, ...]
     theta: float
     length: float
+    time_unit: str
 
     def scaled(self, factor: float) -> Self:
         """With every time multiplied by ``factor``."""
@@ -60,7 +62,7 @@ class Tree:
         """With the mutations, and each sequence's name in its node's metadata. Needs the extra ``tskit``."""
         tskit = require("tskit", "tskit")
         tables = tskit.TableCollection(self.length)
-        tables.time_units = "4N generations"
+        tables.time_units = self.time_unit
         tables.nodes.metadata_schema = tskit.MetadataSchema.permissive_json()
         for node, time in enumerate(self.times):
             sampled = node < len(self.names)
@@ -109,5 +111,15 @@ def labelled(sample: Sample, theta: float, drawn: list[Any], rng: np.random.Gene
             mutations.append(
                 Mutation(positions[site].item(), int(renamed[below]), max(time, times[below]), old, new)
             )
-        trees.append(Tree(names, renamed[children].reshape(-1, 2), times, tuple(mutations), theta, length))
+        trees.append(
+            Tree(
+                names,
+                renamed[children].reshape(-1, 2),
+                times,
+                tuple(mutations),
+                theta,
+                length,
+                time_unit(sample.inheritance),
+            )
+        )
     return trees

@@ -1,15 +1,18 @@
 """The two kinds of data for analyses: sequences under infinite sites, counts under infinite alleles."""
 
-from collections.abc import Iterator
-from typing import Any, overload
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any, TypeVar, overload
 
 from coalescent import _core
-from coalescent.errors import InputError
+from coalescent._util.wording import listed
+from coalescent.errors import InputError, UnreliableError
 from coalescent.samples.alleles import AlleleCounts
 from coalescent.samples.loci import Loci
 from coalescent.samples.sample import Sample
 
 Data = Sample | AlleleCounts
+T = TypeVar("T")
 
 
 @overload
@@ -54,38 +57,36 @@ def models(data: Data) -> Iterator[_core.Model]:
         )
 
 
-def describe(data: Data | Loci) -> dict[str, Any]:
-    """The fields of a `Result` that describe the data."""
-    common = {"n": data.n, "length": data.length, "loci": 1}
-    if isinstance(data, Loci):
-        each = [describe(sample) for sample in data.samples]
-        notes = data.notes + tuple(
-            f"Locus {number}: {note}" for number, one in enumerate(each, 1) for note in one["notes"]
-        )
-        summed = {
-            "loci": len(each),
-            "mutations": sum(one["mutations"] for one in each),
-            "root": None,
-            "treatment": None,
-            "reliable": all(one["reliable"] for one in each),
-        }
-        return common | summed | {"model": each[0]["model"], "notes": notes}
-    if isinstance(data, AlleleCounts):
-        return common | {
-            "model": "infinite-alleles",
-            "mutations": num_mutations(data),
-            "root": None,
-            "treatment": None,
-            "reliable": True,
-            "notes": data.notes,
-        }
-    done = data.treatment
-    notes = done.notes + data.notes
-    return common | {
-        "model": "infinite-sites",
-        "mutations": done.mutations,
-        "root": data.root,
-        "treatment": done,
-        "reliable": done.reliable,
-        "notes": notes,
-    }
+def locus_name(loci: Loci, index: int) -> str:
+    """The locus's file if it came from one, and otherwise its number."""
+    locus = loci.samples[index]
+    return (isinstance(locus, Sample) and locus.source) or f"locus {index + 1}"
+
+
+@contextmanager
+def about_locus(data: Data | Loci, index: int) -> Iterator[None]:
+    """Makes a refusal name the locus that it is about, where there are several."""
+    try:
+        yield
+    except (InputError, UnreliableError) as error:
+        if isinstance(data, Loci):
+            raise type(error)(f"{locus_name(data, index)}: {error}") from None
+        raise
+
+
+def each_locus(data: Data | Loci, function: Callable[[Any], T]) -> list[T]:
+    """The function's value for each locus. A refusal names its locus."""
+    values = []
+    for index, locus in enumerate(samples_of(data)):
+        with about_locus(data, index):
+            values.append(function(locus))
+    return values
+
+
+def merged_notes(loci: Loci, notes: Sequence[Sequence[str]]) -> tuple[str, ...]:
+    """Each locus's notes under its name. One that several loci share stands once."""
+    names: dict[str, list[str]] = {}
+    for index, own in enumerate(notes):
+        for note in own:
+            names.setdefault(note, []).append(locus_name(loci, index))
+    return tuple(f"{listed(where, 3)}: {note}" for note, where in names.items())

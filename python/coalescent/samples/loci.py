@@ -1,11 +1,11 @@
 """Several independent loci that share one θ and one growth rate."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from copy import copy
 from dataclasses import dataclass
 from typing import Self
 
-from coalescent._util.checks import positive_number
+from coalescent._util.checks import number_between
 from coalescent.errors import InputError
 from coalescent.samples.alleles import AlleleCounts
 from coalescent.samples.sample import Sample
@@ -34,6 +34,8 @@ class Loci:
             raise InputError("loci are a list of samples")
         if len({type(each) for each in samples}) > 1:
             raise InputError("all loci must be sequences, or all allele counts")
+        if len({each.inheritance for each in samples if isinstance(each, Sample)} - {None}) > 1:
+            raise InputError("all loci must have one mode of inheritance, since they share one θ")
         lengths, length, note = (
             [each.length or 0 for each in samples],
             None,
@@ -44,9 +46,11 @@ class Loci:
             note = "All loci were taken to have one mutation rate per site; θ refers to the first."
         elif rates is None:
             rates, note = [1.0] * len(samples), "All loci were taken to have one mutation rate."
+        if isinstance(rates, str) or not isinstance(rates, Collection):
+            raise InputError(f"the rates must be a list of numbers, not {rates!r}")
         if len(rates) != len(samples):
             raise InputError(f"there are {len(samples)} loci but {len(rates)} rates")
-        rates = tuple(positive_number("a relative rate", rate) for rate in rates)
+        rates = tuple(number_between("a relative rate", rate, 1e-9, 1e9) for rate in rates)
         vars(self).update(samples=tuple(samples), rates=rates, length=length, notes=(note,))
 
     def _with_samples(self, samples: Sequence[Sample | AlleleCounts]) -> Self:

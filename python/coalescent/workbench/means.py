@@ -9,12 +9,14 @@ from numpy.typing import ArrayLike
 
 from coalescent._util.arrays import Flags, Floats, Integers
 from coalescent._util.digits import with_error
-from coalescent._util.memory import DEFAULT_GB
-from coalescent.engines import Sampled, Settings, record
-from coalescent.engines.importance.proposals import Method
+from coalescent.engines.choice import Need, choose_engine
+from coalescent.engines.methods import Method
+from coalescent.engines.options import RunOptions
 from coalescent.errors import InputError
+from coalescent.inference.provenance import DataSummary, Provenance
 from coalescent.inference.results import Result
 from coalescent.models.grids import checked_theta
+from coalescent.models.model import Model
 from coalescent.samples.alleles import AlleleCounts
 from coalescent.samples.data import Data, checked_data
 from coalescent.samples.limits import UNCORRECTED, past_limit
@@ -92,9 +94,16 @@ def mean(
     `likelihood`, whose error the stop rule still looks at; ``"auto"`` always samples.
     """
     theta, alleles = checked_theta(theta), isinstance(checked_data(sample), AlleleCounts)
-    if method == "exact":
-        raise InputError("a mean function needs a proposal, not 'exact'")
-    method = method if method != "auto" else "sd" if alleles else "mean-field"
+    options = RunOptions.checked(
+        method=method,
+        draws=draws,
+        seconds=seconds,
+        standard_error=standard_error,
+        random_seed=random_seed,
+        num_threads=num_threads,
+    )
+    model = Model.checked(growth=growth)
+    engine = choose_engine(sample, model, options, Need.WEIGHTS)
     shapes, doubts = set(), past_limit(sample, UNCORRECTED)
 
     def evaluate(weighted: Flags, roots: Integers, *events: Floats) -> Floats:
@@ -114,12 +123,6 @@ def mean(
             raise InputError("the function returned a value that is not finite")
         return values.astype(float).ravel()
 
-    engine = Sampled(
-        sample,
-        Settings.checked(
-            method, draws, seconds, standard_error, DEFAULT_GB, random_seed, num_threads, growth
-        ),
-    )
     pairs, widening, ess = engine.gather(theta, evaluate)
     means, errors = np.reshape(pairs, (-1, 2)).T * [[1], [widening]]
     (shape,) = shapes
@@ -128,5 +131,5 @@ def mean(
         mean=means.reshape(shape)[()],
         standard_error=errors.reshape(shape)[()],
         ess=ess,
-        **record(sample, engine.work(), doubts),
+        _provenance=Provenance(DataSummary.of(sample), model, options, engine.work, doubts),
     )

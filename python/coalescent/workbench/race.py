@@ -11,16 +11,17 @@ import numpy as np
 
 from coalescent._util.digits import columns, significant, with_error
 from coalescent._util.memory import DEFAULT_GB, GB
-from coalescent.engines import Exact, Sampled, Settings
-from coalescent.engines.importance.proposals import Method, checked_method, name_of
-from coalescent.engines.importance.runs import Progress
+from coalescent.engines.exact.engine import Exact
+from coalescent.engines.methods import Method, checked_method, is_step_rule, name_of
+from coalescent.engines.options import Progress, RunOptions
 from coalescent.errors import InputError
-from coalescent.inference.estimation import likelihood_from
-from coalescent.inference.results import Likelihood
+from coalescent.inference.likelihoods import Likelihood, likelihood_at
+from coalescent.inference.provenance import DataSummary
 from coalescent.models.grids import checked_theta
+from coalescent.models.model import Model
 from coalescent.results.display import Displayed
 from coalescent.samples.alleles import AlleleCounts
-from coalescent.samples.data import Data, checked_data, describe
+from coalescent.samples.data import Data, checked_data
 
 CONTENDERS = ("egt", "sd", "huw", "singleton", "mean-field")
 # The exact value is computed unasked if it takes no more than this, on one core.
@@ -78,7 +79,7 @@ def by_name(methods: Methods) -> dict[str, Method]:
     )
     if len(given) < len(methods):
         raise InputError("two methods have the same name; give them as a dictionary, by names of your own")
-    if any(method in ("auto", "exact") for method in given.values()):
+    if not all(method == "mean-field" or is_step_rule(checked_method(method)) for method in given.values()):
         raise InputError("only proposals can race; the exact value is shown beside them")
     return {str(name): checked_method(method) for name, method in given.items()}
 
@@ -91,6 +92,7 @@ def compare(
     draws: int | None = None,
     seconds: float | None = None,
     exact: float | bool | None = None,
+    max_memory: float = DEFAULT_GB,
     callback: Callable[[str, Progress], object] | None = None,
     random_seed: int | None = None,
     num_threads: int | None = None,
@@ -112,18 +114,20 @@ def compare(
         (("egt", "sd", "singleton") if alleles else CONTENDERS) if methods is None else methods
     )
     seconds = 1.0 if draws is None and seconds is None else seconds
-    settings = Settings.checked("exact", draws, seconds, None, DEFAULT_GB, random_seed, num_threads)
-    settings = replace(settings, budget=replace(settings.budget, counts_setup=True))
+    options = RunOptions.checked(
+        draws=draws, seconds=seconds, max_memory=max_memory, random_seed=random_seed, num_threads=num_threads
+    )
+    options = replace(options, budget=replace(options.budget, counts_setup=True))
     if exact is None or exact is True:
-        engine = Exact(sample, settings)
-        cheap = engine.predicted_seconds(1) < EXACT_SECONDS and engine.bytes < DEFAULT_GB * GB
+        engine = Exact(sample, options)
+        cheap = engine.predicted_seconds(1) < EXACT_SECONDS and engine.bytes < options.max_memory_gb * GB
         exact = float(engine.curve(np.array([theta])).log_likelihood[0]) if exact or cheap else False
     if not isinstance(exact, numbers.Real) or not math.isfinite(exact):
         raise InputError(f"exact must be a log-likelihood, True or False, not {exact!r}")
     results = {}
     for name, method in contenders.items():
-        sampled = Sampled(sample, replace(settings, method=method), callback and partial(callback, name))
-        results[name] = likelihood_from(sample, theta, sampled)
+        own = replace(options, method=method, callback=callback and partial(callback, name))
+        results[name] = likelihood_at(sample, theta, Model(), own)
     return Race(
-        theta, None if exact is False else float(exact), results, settings.seed, describe(sample)["notes"]
+        theta, None if exact is False else float(exact), results, options.seed, DataSummary.of(sample).notes
     )

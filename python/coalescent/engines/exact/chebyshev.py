@@ -7,7 +7,6 @@ import numpy as np
 from numpy.polynomial import Chebyshev
 
 from coalescent._util.arrays import Floats
-from coalescent.engines.peak import Peak
 
 TOLERANCE = 1e-8
 FIRST_NODES = 7
@@ -70,21 +69,3 @@ def curve(function: Function, thetas: Floats) -> Floats:
         if interpolant.refine(min(thetas.size, MAX_NODES)):
             return np.asarray(interpolant.polynomial(logs), float)
     return function(thetas)
-
-
-def peak(function: Function, guess: float, spread: float, drop: float) -> tuple[Peak, Chebyshev]:
-    """The maximum and the interval within ``drop`` of it, given a guess and its rough sd in ln θ."""
-    reach = spread * (1.5 * math.sqrt(2 * drop) + 0.7)
-    low, high = math.log(guess) - reach, math.log(guess) + reach
-    while True:
-        interpolant = Interpolant(function, low, high)
-        best, ends = interpolant.summit(drop)
-        if all(map(math.isfinite, ends)):
-            # The maximum is off by the error of the slope over the curvature, which can be slight.
-            interpolant.refine(MAX_NODES, TOLERANCE * min(1.0, 2 / (high - low)) ** 2)
-            best, ends = interpolant.summit(drop)
-        if all(map(math.isfinite, ends)):
-            return Peak.from_logs(best, float(interpolant.polynomial(best)), ends), interpolant.polynomial
-        width = high - low
-        low = max(low, ends[0] - 0.1 * width) if math.isfinite(ends[0]) else low - 0.6 * width
-        high = min(high, ends[1] + 0.1 * width) if math.isfinite(ends[1]) else high + 0.6 * width

@@ -1,8 +1,8 @@
 """The likelihood without Monte Carlo error: Ewens' formula, or the lumped programme."""
 
+import math
 import time
 from functools import partial
-from typing import Any
 
 import numpy as np
 
@@ -10,21 +10,23 @@ from coalescent import _core
 from coalescent._util.arrays import Floats
 from coalescent._util.memory import allowance
 from coalescent._util.progress import progress_bar
-from coalescent.engines.base import Settings, watterson
 from coalescent.engines.exact import chebyshev
-from coalescent.engines.importance.curves import PEAK_POINTS, Estimates
-from coalescent.engines.peak import Peak
-from coalescent.engines.search import peak_at_zero
-from coalescent.samples.alleles import AlleleCounts, ewens
+from coalescent.engines.exact.ewens import ewens
+from coalescent.engines.guess import watterson
+from coalescent.engines.options import RunOptions
+from coalescent.engines.protocols import Estimates, Scan, Scanner, Work
+from coalescent.samples.alleles import AlleleCounts
 from coalescent.samples.data import Data, num_mutations
+
+SHOWN_POINTS = 50
 
 
 class Exact:
     trace = ()
 
-    def __init__(self, data: Data, settings: Settings) -> None:
+    def __init__(self, data: Data, options: RunOptions) -> None:
         start = time.perf_counter()
-        self._data, self._settings, self._seconds = data, settings, 0.0
+        self._data, self._options, self._seconds = data, options, 0.0
         self._function: chebyshev.Function
         if isinstance(data, AlleleCounts) or num_mutations(data) == 0:
             # Without variation the two models are one.
@@ -44,9 +46,9 @@ class Exact:
 
     def _sum(self, lumped: _core.Lumped, thetas: Floats) -> Floats:
         otherwise = "sample instead, with --method mean-field"
-        limit = allowance(self.bytes, self._settings.max_memory, "the exact likelihood", otherwise)
+        limit = allowance(self.bytes, self._options.max_memory_gb, "the exact likelihood", otherwise)
         with progress_bar("summing exactly") as progress:
-            return np.array(lumped.log_likelihoods(thetas.tolist(), limit, self._settings.threads, progress))
+            return np.array(lumped.log_likelihoods(thetas.tolist(), limit, self._options.threads, progress))
 
     def _evaluate(self, thetas: Floats) -> Floats:
         start = time.perf_counter()
@@ -60,14 +62,23 @@ class Exact:
     def guess(self) -> tuple[float, float]:
         return watterson(self._data)
 
-    def peak(self, drop: float, share: float) -> tuple[Peak, Floats, Estimates]:
-        guess, spread = self.guess()
-        if guess == 0:
-            return peak_at_zero(self, drop)
-        peak, polynomial = chebyshev.peak(self._evaluate, guess, spread, drop)
-        logs, values = polynomial.linspace(2 * PEAK_POINTS)
-        return peak, np.exp(logs), Estimates.exact(values.astype(float))
+    def scanner(self, drop: float, share: float) -> Scanner:
+        def scan(low: float, high: float) -> Scan:
+            interpolant = chebyshev.Interpolant(self._evaluate, low, high)
+            best, ends = interpolant.summit(drop)
+            if all(map(math.isfinite, ends)):
+                # The maximum is off by the error of the slope over the curvature, which can be slight.
+                tolerance = chebyshev.TOLERANCE * min(1.0, 2 / (high - low)) ** 2
+                interpolant.refine(chebyshev.MAX_NODES, tolerance)
+                best, ends = interpolant.summit(drop)
+            logs, values = interpolant.polynomial.linspace(SHOWN_POINTS)
+            top = float(interpolant.polynomial(best))
+            return Scan(np.exp(logs), Estimates.exact(values.astype(float)), best, top, ends)
 
-    def work(self) -> dict[str, Any]:
-        times = {"seconds": self._seconds, "setup_seconds": self._setup_seconds}
-        return {"method": "exact", "draws": 0, "growth": 0.0, "random_seed": None, "notes": (), **times}
+        guess, spread = self.guess()
+        reach = spread * (1.5 * math.sqrt(2 * drop) + 0.7)
+        return Scanner(math.log(guess) - reach, math.log(guess) + reach, scan)
+
+    @property
+    def work(self) -> Work:
+        return Work("exact", seconds=self._seconds, setup_seconds=self._setup_seconds)

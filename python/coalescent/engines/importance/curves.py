@@ -1,16 +1,15 @@
 """The likelihood over many θ from few sets of draws, and its maximum."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from coalescent import _core
 from coalescent._util.arrays import Floats
+from coalescent._util.spline import Spline
 from coalescent.engines.importance.runs import Runner, errors_of
-from coalescent.engines.peak import Peak, Spline
-from coalescent.errors import UnreliableError
+from coalescent.engines.protocols import Estimates
 
 # A set of draws serves the θ at which reweighting keeps this share of its own ESS.
 KEPT_ESS = 0.4
@@ -19,7 +18,6 @@ GROWING_REACH = 0.6
 # The estimate from one set of draws is smooth in ln θ, so more points than this are interpolated.
 MAX_NODES = 32
 NODES_PER_LOG = 6
-PEAK_POINTS = 25
 
 # The steps in ln θ at which a probe looks around: fine near its own θ, and far enough for any interval.
 _STEPS = np.geomspace(0.01, 12, 20)
@@ -54,29 +52,6 @@ class Anchor:
         low, high = edge(slice(_STEPS.size, None, -1)), edge(slice(_STEPS.size, None))
         own, most = math.log(self.proposal.theta), GROWING_REACH if self.proposal.growth else math.inf
         return max(low, own - most), min(high, own + most)
-
-
-@dataclass(frozen=True)
-class Estimates:
-    """At each θ. ``slope_error`` is the Monte Carlo error of the derivative with respect to ln θ."""
-
-    log_likelihood: Floats
-    standard_error: Floats
-    ess: Floats
-    slope_error: Floats
-
-    @staticmethod
-    def exact(log_likelihood: Floats) -> "Estimates":
-        zeros = np.zeros_like(log_likelihood)
-        return Estimates(log_likelihood, zeros, zeros + math.inf, zeros)
-
-    @staticmethod
-    def sum(parts: Sequence["Estimates"]) -> "Estimates":
-        """Of independent loci. The ESS is the least among them."""
-        values, errors, ess, slopes = np.array([list(vars(part).values()) for part in parts]).swapaxes(0, 1)
-        return Estimates(
-            values.sum(axis=0), np.hypot.reduce(errors), ess.min(axis=0), np.hypot.reduce(slopes)
-        )
 
 
 def _draw(
@@ -152,29 +127,3 @@ def locate(runner: Runner, theta: float) -> tuple[Anchor, Spline]:
             break
         theta = math.exp(best)
     return anchor, curve
-
-
-def read_peak(thetas: Floats, estimates: Estimates, drop: float) -> Peak:
-    """From a curve that holds the maximum and both ends of its interval."""
-    curve = Spline(np.log(thetas), estimates.log_likelihood)
-    best = curve.argmax()
-    error = float(np.interp(best, np.log(thetas), estimates.slope_error)) / curve.sharpness()
-    return Peak.from_logs(best, float(curve(best)), curve.crossings(drop), error)
-
-
-def find_peak(runner: Runner, guess: float, drop: float, share: float) -> tuple[Peak, Floats, Estimates]:
-    """The maximum and the interval within ``drop`` of it, with the curve that they were read from."""
-    anchor, rough = locate(runner, guess)
-    centre = rough.argmax()
-    low, high = rough.crossings(1.25 * drop + 0.75)
-    low, high = max(low, anchor.log_thetas[0]), min(high, anchor.log_thetas[-1])
-    for _ in range(6):
-        thetas = np.exp(np.linspace(low, high, PEAK_POINTS))
-        estimates = estimate_curve(runner, thetas, anchor, share, math.exp(centre))
-        curve = Spline(np.log(thetas), estimates.log_likelihood)
-        ends = curve.crossings(drop)
-        if all(map(math.isfinite, ends)):
-            return read_peak(thetas, estimates, drop), thetas, estimates
-        low = low if math.isfinite(ends[0]) else 2 * low - centre
-        high = high if math.isfinite(ends[1]) else 2 * high - centre
-    raise UnreliableError("the estimated curve is too noisy to show a maximum; draw more")

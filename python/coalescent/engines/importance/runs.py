@@ -2,21 +2,21 @@
 
 import math
 import time
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import partial
-from typing import Any
 
 import numpy as np
 
 from coalescent import _core
 from coalescent._util.arrays import Floats
-from coalescent._util.checks import positive_number, whole_number
 from coalescent._util.progress import progress_bar
 from coalescent.engines.importance.reliability import judge
-from coalescent.errors import InputError, UnreliableError
+from coalescent.engines.importance.requests import Request
+from coalescent.engines.options import STANDARD_ERROR, Progress, RunOptions
+from coalescent.errors import UnreliableError
+from coalescent.models.model import Model
 
-STANDARD_ERROR = 0.01
 UNLIMITED = 2**63
 
 # The default gives up after this many events, which take about 15 s of one core, or after this many draws
@@ -32,53 +32,6 @@ CALLBACK_SECONDS = 0.2
 Draw = Callable[[int, float, float | None], None]
 # Makes a proposal from (θ, growth, effort, seed, threads).
 Builder = Callable[[float, float, int, int, int], _core.Proposal]
-
-
-@dataclass(frozen=True)
-class Budget:
-    """When to stop drawing. With neither draws nor seconds, at the standard error."""
-
-    draws: int | None = None
-    seconds: float | None = None
-    standard_error: float = STANDARD_ERROR
-    # Whether the seconds include the set-up, as in a race.
-    counts_setup: bool = False
-
-    @staticmethod
-    def checked(draws: int | None, seconds: float | None, standard_error: float | None) -> "Budget":
-        if standard_error is not None and (draws is not None or seconds is not None):
-            raise InputError("give either a standard error to reach, or draws or seconds to spend")
-        return Budget(
-            None if draws is None else whole_number("draws", draws, 1),
-            None if seconds is None else positive_number("seconds", seconds),
-            STANDARD_ERROR
-            if standard_error is None
-            else positive_number("the standard error", standard_error),
-        )
-
-    def part(self, weight: float) -> "Budget":
-        """For one of several runs whose results are averaged, with this weight."""
-        return replace(
-            self,
-            draws=self.draws and max(round(weight * self.draws), min(self.draws, 1000)),
-            seconds=self.seconds and weight * self.seconds,
-            standard_error=min(self.standard_error / math.sqrt(weight), max(self.standard_error, 0.07)),
-        )
-
-    @property
-    def is_fixed(self) -> bool:
-        return self.draws is not None or self.seconds is not None
-
-
-@dataclass(frozen=True)
-class Progress:
-    """The estimate at some point in a run. The seconds leave out the set-up."""
-
-    draws: int
-    seconds: float
-    log_likelihood: float
-    standard_error: float
-    ess: float
 
 
 def trace(sampler: _core.Sampler) -> tuple[Progress, ...]:
@@ -110,32 +63,26 @@ class Runner:
     ``adapts`` says whether a proposal is fitted to its θ, so that fitting it again or elsewhere can help.
     """
 
-    def __init__(
-        self, build: Builder, adapts: bool, events: int, budget: Budget, seed: int, threads: int
-    ) -> None:
-        self._build, self.adapts, self._budget, self._seed, self._threads = (
-            build,
-            adapts,
-            budget,
-            seed,
-            threads,
-        )
+    def __init__(self, build: Builder, adapts: bool, events: int, model: Model, options: RunOptions) -> None:
+        self._build, self.adapts, self._model = build, adapts, model
+        self._budget, self._seed, self._threads = options.budget, options.seed, options.threads
+        self._callback = options.callback
         self._most_draws = max(MAX_DRAWS, MAX_EVENTS // (events + DRAW_OVERHEAD))
         self._seeds_used = 0
-        self._start = time.perf_counter()
-        self.growth = 0.0
         self.draws = 0
         self.seconds = 0.0
+        self.setup_seconds = 0.0
         self.doubts: list[str] = []
         # The draws and seconds at which the present budget began.
         self._begun = (0, 0.0)
-        # Of the latest run, and who is told of it as it goes.
+        # Of the latest run.
         self.trace: tuple[Progress, ...] = ()
-        self.callback: Callable[[Progress], object] | None = None
 
-    @property
-    def setup_seconds(self) -> float:
-        return time.perf_counter() - self._start - self.seconds
+    @contextmanager
+    def _setting_up(self) -> Iterator[None]:
+        start = time.perf_counter()
+        yield
+        self.setup_seconds += time.perf_counter() - start
 
     def renew(self) -> None:
         """A search that must look again would otherwise have one draw to do it with."""
@@ -149,9 +96,10 @@ class Runner:
         return (self._seed + self._seeds_used * 0x9E3779B97F4A7C15) % 2**64
 
     def fit(self, theta: float, effort: int = 1, growth: float | None = None) -> _core.Proposal:
-        return self._build(
-            theta, self.growth if growth is None else growth, effort, self._next_seed(), self._threads
-        )
+        """The proposal at this θ, and at the model's growth rate unless another is given."""
+        rate = self._model.growth if growth is None else growth
+        with self._setting_up():
+            return self._build(theta, rate, effort, self._next_seed(), self._threads)
 
     def _sampler(
         self,
@@ -159,11 +107,12 @@ class Runner:
         thetas: Floats,
         growths: Floats | None,
         watched: int | None = None,
-        request: Any = None,
+        request: Request | None = None,
     ) -> _core.Sampler:
         rates = [proposal.growth] * thetas.size if growths is None else growths.tolist()
         points = list(zip(thetas.tolist(), rates, strict=True))
-        return _core.Sampler(proposal, points, self._next_seed(), watched, request, self._threads)
+        with self._setting_up():
+            return _core.Sampler(proposal, points, self._next_seed(), watched, request, self._threads)
 
     def probe(self, proposal: _core.Proposal, thetas: Floats, growths: Floats | None = None) -> _core.Sampler:
         """A short run to plan by. It counts as set-up, and its draws enter no result."""
@@ -172,6 +121,7 @@ class Runner:
             sampler.run(draws, math.inf, None, self._threads, None)
             if max(sampler.ess) >= 200:
                 break
+        self.setup_seconds += sampler.seconds
         return sampler
 
     def run(
@@ -180,7 +130,7 @@ class Runner:
         thetas: Floats,
         share: float | None = 1.0,
         focus: float | None = None,
-        request: Any = None,
+        request: Request | None = None,
         growths: Floats | None = None,
     ) -> _core.Sampler:
         """Draws for a result. Under a fixed budget, spends that share of what is left, or if None all anew.
@@ -203,6 +153,7 @@ class Runner:
                     self.doubts.extend(filter(None, [reason]))
                     self.trace = trace(sampler)
                     return sampler
+                self.setup_seconds += sampler.seconds
         raise UnreliableError(
             f"no reliable estimate at θ = {proposal.theta:.4g}: {reason}. For a rough one that is marked as "
             "such, set the draws or seconds (draws=, seconds=; --draws, --seconds)"
@@ -220,22 +171,24 @@ class Runner:
         while True:
             told, pause = (
                 sampler.draws,
-                math.inf if self.callback is None else sampler.seconds + CALLBACK_SECONDS,
+                math.inf if self._callback is None else sampler.seconds + CALLBACK_SECONDS,
             )
             sampler.run(
-                draws, min(seconds, pause), error, self._threads, progress if self.callback is None else None
+                draws, min(seconds, pause), error, self._threads, progress if self._callback is None else None
             )
-            if self.callback:
+            if self._callback:
                 for point in trace(sampler):
                     if point.draws > told:
-                        self.callback(point)
+                        self._callback(point)
             if sampler.seconds < pause or sampler.seconds >= seconds:
                 return
 
     def _spend(self, sampler: _core.Sampler, draw: Draw, share: float | None) -> str | None:
         draws, seconds = self._budget.draws, self._budget.seconds
         drawn = self.draws - self._begun[0]
-        spent = self.seconds - self._begun[1] + self.setup_seconds * self._budget.counts_setup
+        spent = self.seconds - self._begun[1]
+        if self._budget.counts_setup:
+            spent += self.setup_seconds
         if share is None:
             share, drawn, spent = 1.0, 0, 0.0
         draws = UNLIMITED if draws is None else max(1, round(share * (draws - drawn)))

@@ -3,8 +3,9 @@
 import numpy as np
 
 from coalescent._util.arrays import Floats
-from coalescent.engines.importance.curves import GROWING_REACH, KEPT_ESS, Estimates
+from coalescent.engines.importance.curves import GROWING_REACH, KEPT_ESS
 from coalescent.engines.importance.runs import Runner, errors_of
+from coalescent.engines.protocols import Estimates
 
 # The nearest points still to do that a probe looks at.
 PROBED = 64

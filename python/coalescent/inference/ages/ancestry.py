@@ -1,38 +1,26 @@
 """`ancestry`: the ages of a sample's ancestors and mutations."""
 
-import math
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
-from functools import partial
-from typing import Any
 
 import numpy as np
 
-from coalescent._core import BIN_WIDTH
-from coalescent._util.arrays import Floats
+from coalescent._util.arrays import Integers
 from coalescent._util.checks import positive_number
 from coalescent._util.memory import DEFAULT_GB
 from coalescent._util.wording import listed
-from coalescent.engines import Settings, choose_engine, record
-from coalescent.engines.base import total_work
-from coalescent.engines.importance.proposals import Method
-from coalescent.engines.importance.runs import Budget
+from coalescent.engines.methods import Method
+from coalescent.engines.options import RunOptions
 from coalescent.errors import InputError
-from coalescent.inference.ages.clock import Clock, Rate
-from coalescent.inference.ages.draws import draw_ages, draw_trees
+from coalescent.inference.ages import weighted
+from coalescent.inference.ages.past import Past, Question
 from coalescent.inference.ages.result import Age, Ancestry, LineageAge, MutationAge
-from coalescent.inference.ages.roots import describe_roots
-from coalescent.inference.bayes import NODES, Density, Prior, integrate
+from coalescent.inference.clock import Clock, Rate
 from coalescent.inference.correction import Correction, corrected
+from coalescent.inference.guards import checked_sample
+from coalescent.inference.priors import Prior
 from coalescent.models.grids import checked_theta
-from coalescent.results.histograms import Histograms
+from coalescent.models.model import Model
 from coalescent.samples.sample import Sample
-
-# The error of the curve from which θ's posterior comes. Neighbours share their draws, so its shape is far
-# better.
-CURVE_ERROR = 0.03
-# The θ at which genealogies are drawn lie this many posterior sd apart.
-SPACING = 0.8
 
 
 def ancestry(
@@ -48,10 +36,13 @@ def ancestry(
     groups: Mapping[str, Iterable[str] | str] | None = None,
     level: float = 0.95,
     correct: bool = True,
+    pool: bool = False,
+    random_sample: bool = False,
     method: Method = "auto",
     draws: int | None = None,
     seconds: float | None = None,
     standard_error: float | None = None,
+    max_memory: float = DEFAULT_GB,
     random_seed: int | None = None,
     num_threads: int | None = None,
 ) -> Ancestry:
@@ -79,131 +70,93 @@ def ancestry(
     """
     if not isinstance(sample, Sample):
         raise InputError(f"ancestry needs one Sample, such as read() returns, not a {type(sample).__name__}")
-    if method == "exact":
-        raise InputError("ages come from drawn genealogies, so the method cannot be 'exact'")
     if theta is not None and prior is not None:
         raise InputError("give θ or a prior for it, not both")
     level = positive_number("the level", level, below=1)
-    clock = Clock.checked(mutation_rate, site_mutation_rate, sample.length, generation_time, inheritance)
-    settings = Settings.checked(
-        method, draws, seconds, standard_error, DEFAULT_GB, random_seed, num_threads, growth
+    if inheritance is not None:
+        sample = sample.with_options(inheritance=inheritance)
+    clock = Clock.checked(
+        mutation_rate=mutation_rate,
+        site_mutation_rate=site_mutation_rate,
+        generation_time=generation_time,
+        inheritance=sample.inheritance,
     )
-    named = {name: given if isinstance(given, str) else list(given) for name, given in (groups or {}).items()}
-    question = _Question(sample, None if theta is None else checked_theta(theta), prior, clock, named, level)
-    return corrected(question.answer, sample, settings, "ages", correct)
+    if clock:
+        clock.log_locus_rates(sample.patterns.length, 1.0)
+    options = RunOptions.checked(
+        method=method,
+        draws=draws,
+        seconds=seconds,
+        standard_error=standard_error,
+        max_memory=max_memory,
+        random_seed=random_seed,
+        num_threads=num_threads,
+    )
+    question = Question(
+        theta=None if theta is None else checked_theta(theta),
+        prior=prior,
+        groups=_members(sample, groups or {}),
+        in_mutations=clock is not None,
+    )
+    checked_sample(sample, pool=pool, random_sample=random_sample)
+    model = Model.checked(growth=growth)
 
-
-@dataclass(frozen=True)
-class _Question:
-    sample: Sample
-    theta: float | None
-    prior: Prior | None
-    clock: Clock | None
-    groups: Mapping[str, Iterable[str] | str]
-    level: float
-
-    def answer(self, whole: Sample, settings: Settings, correction: Correction) -> Ancestry:
-        """``whole`` is the sample with any hidden mutations."""
-        sample, clock, level = self.sample, self.clock, self.level
-        members = {str(name): _members(whole, name, given) for name, given in self.groups.items()}
-        if self.theta is None:
-            density, work = _theta_posterior(whole, settings, self.prior, correction)
-            (thetas, weights), planning = _quadrature(density, settings.aside), [work]
-        else:
-            density, thetas, weights, planning = None, np.array([self.theta]), np.ones(1), []
-        drawn = draw_ages(whole, settings, thetas, weights, list(members.values()), correction, bool(clock))
-
-        in_generations = drawn.times.distributions(level)
-        years = clock.years(drawn.in_mutations) if clock and drawn.in_mutations else None
-        in_years = years.distributions(level) if years else [None] * len(in_generations)
-        ages, tree = zip(in_generations, in_years, strict=True), sample.gene_tree
-        sites = zip(tree.positions.tolist(), tree.alleles.tolist(), strict=True)
-        mutations = [MutationAge(*next(ages), at, (a, b), node) for node, (at, (a, b)) in enumerate(sites, 1)]
-        lineages = tuple(LineageAge(*next(ages), count) for count in drawn.levels)
-        of_theta = Histograms.of(
-            *((np.log(thetas), weights) if density is None else (density.logs, density.mass))
-        )
-        size = (
-            clock.years(of_theta).scaled(math.log(clock.size_factor)) if clock and clock.size_factor else None
-        )
-        roots, states = describe_roots(sample, drawn.roots)
-        work = total_work(planning + drawn.work) | {
-            "method": drawn.work[0]["method"],
-            "random_seed": settings.seed,
-        }
-        return Ancestry(
-            theta=self.theta,
-            theta_posterior=of_theta.distributions(level)[0] if density else None,
-            prior=density.prior if density else None,
-            level=level,
-            ess=drawn.ess,
-            tmrca=lineages[0].generations,
-            tmrca_years=lineages[0].years,
-            mutation_ages=tuple(sorted(mutations, key=lambda age: age.position)),
-            groups={name: Age(*next(ages)) for name in members},
-            lineages_through_time=lineages,
-            roots=roots,
-            ancestral_states=states,
-            effective_size=size.distributions(level)[0] if size else None,
-            size_unit=clock.counted if clock else None,
-            _sample=sample,
-            _resample=partial(draw_trees, whole, settings, thetas, weights, correction),
-            **record(sample, work),
+    def answer(whole: Sample, options: RunOptions, correction: Correction) -> Ancestry:
+        return _summarise(
+            sample,
+            question,
+            weighted.draw_past(sample, whole, model, options, question, correction),
+            clock,
+            level,
         )
 
-
-def _theta_posterior(
-    sample: Sample, settings: Settings, prior: Prior | None, correction: Correction
-) -> tuple[Density, dict[str, Any]]:
-    """With the work for it, which counts as set-up."""
-    budget = Budget(draws=10_000) if settings.budget.is_fixed else Budget(standard_error=CURVE_ERROR)
-    budget = budget.part(1 / 4) if settings.aside else budget
-    engine = choose_engine(
-        sample, replace(settings.fork(0), budget=budget, method="auto"), np.ones(2 * NODES)
-    )
-    density, work = integrate(sample, engine, prior, correction.theta_sd), engine.work()
-    return density, work | {
-        "draws": 0,
-        "seconds": 0.0,
-        "setup_seconds": work["seconds"] + work["setup_seconds"],
-    }
+    return corrected(answer, sample, options, "ages", correct)
 
 
-def _members(sample: Sample, group: str, given: Iterable[str] | str) -> list[int]:
-    """The group's sequences at each node of the gene tree."""
-    labels, wanted = (
-        (sample.populations or (), {given}) if isinstance(given, str) else (sample.names, set(given))
-    )
-    if unknown := sorted(wanted.difference(labels)):
-        raise InputError(f"the group {group!r} names {listed(unknown)}, which the sample does not have")
-    counts = sample.row_counts * np.array([label in wanted for label in labels])
-    if counts.sum() < 2:
-        raise InputError(f"the group {group!r} needs two sequences or more")
-    return np.bincount(sample.gene_tree.row_nodes, counts, len(sample.gene_tree.parents)).astype(int).tolist()  # type: ignore[no-any-return]
-
-
-def _quadrature(density: Density, coarse: bool) -> tuple[Floats, Floats]:
-    """A few θ and their weights, which stand for the posterior. They are whole bins apart, so
-    histograms line up.
-    """
-    centre = float(density.mass @ density.logs)
-    spread = math.sqrt(density.mass @ (density.logs - centre) ** 2)
-    if coarse:
-        # Gauss and Hermite's three points.
-        step = BIN_WIDTH * max(1, round(math.sqrt(3) * spread / BIN_WIDTH))
-        return np.exp(centre + step * np.arange(-1, 2)), np.array([1, 4, 1]) / 6
-    step = BIN_WIDTH * max(1, round(min(SPACING * spread, 0.6) / BIN_WIDTH))
-    places = (density.logs - centre) / step
-    nodes = np.arange(math.floor(places[0]) - 1, math.ceil(places[-1]) + 2)
-    # Cubic interpolation's weights keep the moments of ln θ, where rounding to the nearest would widen it.
-    gaps = np.abs(places - nodes[:, None])
-    weights = (
-        np.where(
-            gaps < 1,
-            (1 - gaps) * (1 + gaps) * (2 - gaps) / 2,
-            np.where(gaps < 2, (1 - gaps) * (2 - gaps) * (3 - gaps) / 6, 0),
+def _members(sample: Sample, groups: Mapping[str, Iterable[str] | str]) -> dict[str, Integers]:
+    """For each group, how many sequences of each row belong to it."""
+    if not isinstance(groups, Mapping) or not all(map(np.iterable, groups.values())):
+        raise InputError("groups must be a dictionary of lists of names, or of populations' labels")
+    members = {}
+    for group, given in groups.items():
+        labels, wanted = (
+            (sample.populations or (), {given}) if isinstance(given, str) else (sample.names, set(given))
         )
-        @ density.mass
+        if unknown := sorted(map(str, wanted.difference(labels))):
+            raise InputError(f"the group {group!r} names {listed(unknown)}, which the sample does not have")
+        members[str(group)] = sample.row_counts * np.array([label in wanted for label in labels])
+        if members[str(group)].sum() < 2:
+            raise InputError(f"the group {group!r} needs two sequences or more")
+    return members
+
+
+def _summarise(sample: Sample, question: Question, past: Past, clock: Clock | None, level: float) -> Ancestry:
+    sites, share = past.provenance.data.length, past.analysed_share
+    in_generations = past.times.distributions(level)
+    years = clock.years(past.in_mutations, sites, share) if clock and past.in_mutations else None
+    ages = zip(
+        in_generations, years.distributions(level) if years else [None] * len(in_generations), strict=True
     )
-    kept = weights > 5e-4
-    return np.exp(centre + step * nodes[kept]), weights[kept] / weights[kept].sum()
+    mutations = [MutationAge(*next(ages), at, alleles, node) for at, alleles, node in past.mutations]
+    lineages = tuple(LineageAge(*next(ages), count) for count in past.lineages)
+    groups = {name: Age(*next(ages)) for name in question.groups}
+    size = clock.individuals(past.theta, sites, share) if clock else None
+    return Ancestry(
+        theta=question.theta,
+        theta_posterior=past.theta.distributions(level)[0] if past.prior else None,
+        prior=past.prior,
+        level=level,
+        ess=past.ess,
+        tmrca=lineages[0].generations,
+        tmrca_years=lineages[0].years,
+        mutation_ages=tuple(sorted(mutations, key=lambda age: age.position)),
+        groups=groups,
+        lineages_through_time=lineages,
+        roots=past.roots,
+        ancestral_states=past.ancestral_states,
+        effective_size=size.distributions(level)[0] if size else None,
+        size_unit=clock.size_unit if clock else None,
+        _sample=sample,
+        _resample=past.resample,
+        _provenance=past.provenance,
+    )

@@ -39,8 +39,8 @@ class Age:
         own = {name: value for name, value in vars(self).items() if name not in ("generations", "years")}
         return own | self.generations.to_dict() | ({"years": self.years.to_dict()} if self.years else {})
 
-    def text(self, level: float) -> str:
-        own = self.generations.text(" × 4N generations", level)
+    def text(self, level: float, time_unit: str) -> str:
+        own = self.generations.text(f" × {time_unit}", level)
         return f"{self.years.text(' years', level)} ({own})" if self.years else own
 
 
@@ -114,7 +114,7 @@ class Ancestry(Corrected):
     @property
     def unit(self) -> str:
         """Of the ages in text and pictures."""
-        return "years" if self.tmrca_years else "4N generations"
+        return "years" if self.tmrca_years else self.time_unit
 
     def records(self) -> list[dict[str, Any]]:
         ages = [
@@ -132,8 +132,13 @@ class Ancestry(Corrected):
         )
 
     def _answer(self) -> list[str]:
-        lines = [f"TMRCA {Age(self.tmrca, self.tmrca_years).text(self.level)}", *self._beside()]
-        lines += [f"ancestor of {name}: {age.text(self.level)}" for name, age in self.groups.items()]
+        lines = [
+            f"TMRCA {Age(self.tmrca, self.tmrca_years).text(self.level, self.time_unit)}",
+            *self._beside(),
+        ]
+        lines += [
+            f"ancestor of {name}: {age.text(self.level, self.time_unit)}" for name, age in self.groups.items()
+        ]
         if self.effective_size:
             lines.append(f"effective size {self.effective_size.text(f' {self.size_unit}', self.level)}")
         given = f"θ = {self.theta:g} per locus, as given" if self.theta else ""

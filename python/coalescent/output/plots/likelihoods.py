@@ -6,13 +6,22 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from coalescent._util.digits import significant
-from coalescent.engines.peak import Spline
+from coalescent._util.spline import Spline
 from coalescent.inference.bayes import Posterior
 from coalescent.inference.fit import Fit, GrowthFit
-from coalescent.inference.results import LikelihoodCurve
+from coalescent.inference.likelihoods import LikelihoodCurve
+from coalescent.inference.results import Result
 from coalescent.inference.surface import Surface
 from coalescent.output.plots.pictures import Picture, Pictures, pictures
-from coalescent.output.plots.style import BLACK, BLUE, GROWTH, ORANGE, THETA, finish, focus, shade
+from coalescent.output.plots.style import BLACK, BLUE, ORANGE, finish, focus, shade
+
+
+def _theta(result: Result) -> str:
+    return f"θ = {result.time_unit.removesuffix(' generations')}μ per locus"
+
+
+def _growth(result: Result) -> str:
+    return f"growth rate, per {result.time_unit}"
 
 
 def _line(curve: LikelihoodCurve, ax: Axes, exact: LikelihoodCurve | None) -> None:
@@ -35,14 +44,14 @@ def _line(curve: LikelihoodCurve, ax: Axes, exact: LikelihoodCurve | None) -> No
 
 def curve(result: LikelihoodCurve, ax: Axes, exact: LikelihoodCurve | None = None) -> None:
     _line(result, ax, exact)
-    finish(ax, xlabel=THETA, ylabel="log-likelihood")
+    finish(ax, xlabel=_theta(result), ylabel="log-likelihood")
 
 
 def fit(result: Fit, ax: Axes, exact: LikelihoodCurve | None = None) -> None:
     _line(result.curve, ax, exact)
     ax.axvline(result.theta, color=ORANGE, label=f"θ = {significant(result.theta)}")
     shade(ax, result.interval, result.level)
-    finish(ax, xlabel=THETA, ylabel="log-likelihood")
+    finish(ax, xlabel=_theta(result), ylabel="log-likelihood")
 
 
 def profile(result: GrowthFit, ax: Axes) -> None:
@@ -63,7 +72,7 @@ def profile(result: GrowthFit, ax: Axes) -> None:
     if math.isfinite(result.growth):
         ax.axvline(result.growth, color=ORANGE, label=f"growth = {significant(result.growth)}")
     shade(ax, result.growth_interval, result.level)
-    finish(ax, xlabel=GROWTH, ylabel="log-likelihood at the best θ")
+    finish(ax, xlabel=_growth(result), ylabel="log-likelihood at the best θ")
 
 
 def surface(result: Surface, ax: Axes) -> None:
@@ -94,13 +103,13 @@ def surface(result: Surface, ax: Axes) -> None:
         )
     row, column = np.unravel_index(fallen.argmax(), fallen.shape)
     ax.plot(theta[column], growths[row], "+", color=BLACK)
-    finish(ax, xlabel=THETA, ylabel=GROWTH)
+    finish(ax, xlabel=_theta(result), ylabel=_growth(result))
 
 
 def posterior(result: Posterior, ax: Axes) -> None:
     ax.plot(result.theta, result.density, color=BLUE, label=f"posterior, under the prior {result.prior}")
     focus(ax, result.interval, result.level)
-    finish(ax, xlabel=THETA, ylabel="density", ylim=(0, None))
+    finish(ax, xlabel=_theta(result), ylabel="density", ylim=(0, None))
 
 
 @pictures.register

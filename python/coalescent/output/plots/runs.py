@@ -6,8 +6,8 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
-from coalescent.engines.importance.runs import Progress
-from coalescent.inference.results import Likelihood
+from coalescent.engines.options import Progress
+from coalescent.inference.likelihoods import Likelihood
 from coalescent.output.plots.pictures import Picture, Pictures, pictures
 from coalescent.output.plots.style import BLACK, BLUE, THETA, colour, finish, literal
 from coalescent.workbench.means import Mean

@@ -11,7 +11,7 @@ from coalescent._util.wording import printable
 BLUE, ORANGE, RED, BLACK = "#0072B2", "#E69F00", "#D55E00", "#000000"
 PALETTE = (BLUE, ORANGE, "#009E73", RED, "#CC79A7", "#56B4E9", "#F0E442", BLACK)
 GREY = "#777777"
-THETA, GROWTH = "θ = 4Nμ per locus", "growth rate, per 4N generations"
+THETA = "θ = 4Nμ per locus"
 
 
 def literal(text: object, most: int = 40) -> str:

@@ -1,8 +1,6 @@
-"""The maximum of a log-likelihood curve in ln θ, and its likelihood-ratio interval."""
+"""Cubic interpolation, with the maximum of the curve."""
 
 import math
-from dataclasses import dataclass
-from statistics import NormalDist
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,46 +8,8 @@ from numpy.typing import ArrayLike
 from coalescent._util.arrays import Floats
 
 
-def interval_drop(level: float) -> float:
-    """How far the log-likelihood falls at the ends of an interval: half the χ² quantile, at one degree."""
-    return NormalDist().inv_cdf((1 + level) / 2) ** 2 / 2
-
-
-def widened(centre: float, ends: tuple[float, float], sd: float, drop: float) -> tuple[float, float]:
-    """An interval at the level of ``drop``, with an independent normal error added to each side."""
-    if not sd:
-        return ends
-    below, above = (math.hypot(end - centre, sd * math.sqrt(2 * drop)) for end in ends)
-    return centre - below, centre + above
-
-
-@dataclass(frozen=True)
-class Peak:
-    theta: float
-    log_likelihood: float
-    interval: tuple[float, float]
-    theta_error: float = 0.0
-
-    @staticmethod
-    def from_logs(
-        best: float, log_likelihood: float, ends: tuple[float, float], error: float = 0.0
-    ) -> "Peak":
-        theta = math.exp(best)
-        return Peak(theta, log_likelihood, (math.exp(ends[0]), math.exp(ends[1])), theta * error)
-
-    def widened(self, sd: float, drop: float) -> tuple[float, float]:
-        """The interval, with an error of ``sd`` in ln θ added."""
-        if not sd:
-            return self.interval
-        low, high = map(math.log, self.interval)
-        low, high = map(math.exp, widened(math.log(self.theta), (low, high), sd, drop))
-        return low, high
-
-
 class Spline:
-    """Cubic interpolation through four points or more. (scipy's takes longer to import than a small job
-    runs.)
-    """
+    """The curve through four points or more. Importing scipy's would add 0.3 s to a command of 0.2 s."""
 
     def __init__(self, x: Floats, y: Floats) -> None:
         self._x, self._y = x, y

@@ -1,0 +1,139 @@
+"""Chooses the engine for a question. This is the only place that says what an engine cannot do."""
+
+from dataclasses import dataclass, replace
+from enum import Enum
+from typing import Literal, overload
+
+from coalescent._util.memory import GB
+from coalescent._util.wording import listed
+from coalescent.engines.exact.chebyshev import USUAL_NODES
+from coalescent.engines.exact.engine import Exact
+from coalescent.engines.importance.engine import Sampled
+from coalescent.engines.joint import Joint
+from coalescent.engines.methods import Method, is_step_rule, name_of
+from coalescent.engines.options import RunOptions
+from coalescent.engines.protocols import SCAN_POINTS, LikelihoodEngine
+from coalescent.errors import InputError
+from coalescent.models.demography import ConstantSize, ExponentialGrowth, Populations, Skyline
+from coalescent.models.model import Model
+from coalescent.samples.alleles import AlleleCounts
+from coalescent.samples.data import Data, each_locus, num_mutations, samples_of
+from coalescent.samples.loci import Loci
+
+# An exact answer is worth this wait, in seconds of one core, beyond twice what sampling would take.
+PATIENCE_SECONDS = 0.1
+SAMPLING_SECONDS_PER_EVENT = 4e-4
+
+
+class Need(Enum):
+    """What a question asks of an engine, beyond one population of constant size."""
+
+    LIKELIHOOD = "give a likelihood"
+    MAXIMUM = "estimate θ"
+    POSTERIOR = "give a posterior"
+    AGES = "give ages, which come from drawn genealogies"
+    WEIGHTS = "draw weighted genealogies, as a proposal does"
+    SITES = "handle sequences under infinite sites"
+    ALLELES = "handle the infinite-alleles model"
+    GROWTH = "handle growth"
+    SKYLINE = "handle a history of several sizes"
+    POPULATIONS = "handle several populations"
+
+
+@dataclass(frozen=True)
+class Abilities:
+    """What a kind of engine can do, with the ``method`` by which a message recommends it."""
+
+    method: str
+    needs: frozenset[Need]
+
+
+_CURVES = frozenset({Need.LIKELIHOOD, Need.MAXIMUM, Need.POSTERIOR, Need.SITES})
+_EXACT = Abilities("exact", _CURVES | {Need.ALLELES})
+_MEAN_FIELD = Abilities("mean-field", _CURVES | {Need.AGES, Need.WEIGHTS, Need.GROWTH})
+_STEP_RULE = Abilities("sd", _CURVES | {Need.AGES, Need.WEIGHTS, Need.ALLELES})
+# In the order in which ``auto`` prefers them, though it takes the exact method where that is quick.
+_ENGINES = (_MEAN_FIELD, _STEP_RULE, _EXACT)
+_HISTORIES = {ExponentialGrowth: Need.GROWTH, Skyline: Need.SKYLINE, Populations: Need.POPULATIONS}
+
+
+@overload
+def choose_engine(
+    data: Data, model: Model, options: RunOptions, question: Literal[Need.AGES, Need.WEIGHTS]
+) -> Sampled: ...
+@overload
+def choose_engine(
+    data: Data | Loci,
+    model: Model,
+    options: RunOptions,
+    question: Literal[Need.LIKELIHOOD, Need.MAXIMUM, Need.POSTERIOR],
+    points: int = ...,
+) -> LikelihoodEngine: ...
+def choose_engine(
+    data: Data | Loci, model: Model, options: RunOptions, question: Need, points: int = SCAN_POINTS
+) -> LikelihoodEngine:
+    """The engine that answers the question, which will take the likelihood at about so many ``points``."""
+    needs = _needs(data, model, question)
+    capable = [engine for engine in _ENGINES if needs <= engine.needs]
+    _refuse_the_impossible(data, options.method, needs, capable)
+    mutations = sum(each_locus(data, num_mutations))
+    if isinstance(data, Loci):
+        engines = [
+            _for_one_locus(locus, model, options.fork(index), capable, points)
+            for index, locus in enumerate(data.samples)
+        ]
+        return Joint(data, engines, model)
+    if question is Need.MAXIMUM and _EXACT in capable and mutations == 0:
+        return Exact(data, options)
+    return _for_one_locus(data, model, options, capable, None if question is Need.MAXIMUM else points)
+
+
+def _needs(data: Data | Loci, model: Model, question: Need) -> set[Need]:
+    needs = {question, Need.ALLELES if isinstance(samples_of(data)[0], AlleleCounts) else Need.SITES}
+    if model.fit_growth:
+        needs.add(Need.GROWTH)
+    if not isinstance(model.demography, ConstantSize):
+        needs.add(_HISTORIES[type(model.demography)])
+    return needs
+
+
+def _refuse_the_impossible(
+    data: Data | Loci, method: Method, needs: set[Need], capable: list[Abilities]
+) -> None:
+    if Need.MAXIMUM in needs and all(
+        isinstance(each, AlleleCounts) and each.num_alleles == each.n for each in samples_of(data)
+    ):
+        raise InputError(
+            f"all {data.n:,} alleles are distinct, so the likelihood rises for ever and θ has no finite "
+            "estimate; use the sequences themselves, under the infinite-sites model"
+        )
+    in_order = [need for need in Need if need in needs]
+    if not capable:
+        special = [need.value for need in in_order if need is not Need.SITES]
+        raise InputError(f"no method can at once {' and '.join(special)}")
+    if method == "auto":
+        return
+    chosen = _STEP_RULE if is_step_rule(method) else next(each for each in _ENGINES if each.method == method)
+    for need in in_order:
+        if need not in chosen.needs:
+            others = listed([repr(engine.method) for engine in capable]).replace(", ", " or ")
+            raise InputError(f"the method {name_of(method)!r} cannot {need.value}; use {others}")
+
+
+def _for_one_locus(
+    data: Data, model: Model, options: RunOptions, capable: list[Abilities], points: int | None
+) -> Exact | Sampled:
+    """``points`` is None for the search for a maximum, which chooses its own."""
+    if options.method == "exact":
+        return Exact(data, options)
+    if options.method != "auto":
+        return Sampled(data, model, options)
+    if _EXACT in capable:
+        exact = Exact(data, options)
+        evaluations = USUAL_NODES + 7 if points is None else min(points, USUAL_NODES)
+        runs = 1 if evaluations == 1 else 2
+        sampling_seconds = runs * SAMPLING_SECONDS_PER_EVENT * (data.n + num_mutations(data))
+        is_quick = exact.predicted_seconds(evaluations) <= PATIENCE_SECONDS + 2 * sampling_seconds
+        if is_quick and exact.bytes <= options.max_memory_gb * GB:
+            return exact
+    return Sampled(data, model, replace(options, method=capable[0].method))

@@ -1,0 +1,105 @@
+"""From coalescent units to years and individuals."""
+
+import math
+from dataclasses import dataclass
+from statistics import NormalDist
+from typing import Any, Self
+
+import numpy as np
+
+from coalescent._util.arrays import Floats
+from coalescent._util.checks import number_between, positive_number
+from coalescent.errors import InputError
+from coalescent.inference.priors import Prior, checked_prior
+from coalescent.models.inheritance import INHERITANCE
+from coalescent.results.histograms import Histograms
+
+Rate = float | tuple[float, float] | Prior
+RATES_PER_YEAR = (1e-30, 1e9)
+GENERATION_YEARS = (1e-9, 1e9)
+_SHARES = (np.arange(2000) + 0.5) / 2000
+
+
+@dataclass(frozen=True)
+class Clock:
+    """The mutation rate as the user gave it, and the generation time.
+
+    ``log_rates`` holds one rate per year, or evenly spaced quantiles of an uncertain one.
+    """
+
+    log_rates: Floats
+    is_per_site: bool
+    generation_years: float | None
+    inheritance: str | None
+
+    @classmethod
+    def checked(
+        cls,
+        *,
+        mutation_rate: Rate | None,
+        site_mutation_rate: Rate | None,
+        generation_time: float | None,
+        inheritance: str | None,
+    ) -> Self | None:
+        """The clock that a public function's keywords describe, if they give a rate."""
+        rates = [rate for rate in (mutation_rate, site_mutation_rate) if rate is not None]
+        if len(rates) > 1:
+            raise InputError("give the mutation rate per locus or per site, not both")
+        if generation_time is not None:
+            generation_time = number_between("the generation time", generation_time, *GENERATION_YEARS)
+            if inheritance is None:
+                raise InputError(
+                    "the effective size needs both a generation time and the inheritance (--inheritance): "
+                    f"{', '.join(INHERITANCE)}"
+                )
+            if not rates:
+                raise InputError("the effective size needs a mutation rate")
+        if not rates:
+            return None
+        return cls(_log_rates(rates[0]), mutation_rate is None, generation_time, inheritance)
+
+    def log_locus_rates(self, sites: int | None, share: float) -> Floats:
+        """The rate of the analysed ``sites``, which are that ``share`` of their locus."""
+        if not self.is_per_site:
+            return self.log_rates + math.log(share)
+        if sites is None:
+            raise InputError("a rate per site needs the length of the locus: --length (in Python, length=)")
+        return self.log_rates + math.log(sites)
+
+    def years(self, in_mutations: Histograms, sites: int | None, share: float) -> Histograms:
+        """Converts times that are counted in mutations of the analysed sites."""
+        logs = -self.log_locus_rates(sites, share)
+        if logs.size == 1:
+            return in_mutations.scaled(float(logs[0]))
+        return in_mutations.times(Histograms.of(logs, np.ones(logs.size)))
+
+    def individuals(self, theta: Histograms, sites: int | None, share: float) -> Histograms | None:
+        """Converts θ to the effective size, if the generation time is known."""
+        if self.generation_years is None or self.inheritance is None:
+            return None
+        years_per_individual = INHERITANCE[self.inheritance].copies * self.generation_years
+        return self.years(theta, sites, share).scaled(-math.log(years_per_individual))
+
+    @property
+    def size_unit(self) -> str | None:
+        """Whom the effective size counts."""
+        return INHERITANCE[self.inheritance].counted if self.inheritance and self.generation_years else None
+
+
+def _log_rates(rate: Any) -> Floats:
+    """A number, or evenly spaced quantiles of a distribution, or of the log-normal with a (mean, sd)."""
+    if isinstance(rate, tuple | list) and len(rate) == 2:
+        mean = number_between("the mutation rate", rate[0], *RATES_PER_YEAR)
+        sd = positive_number("the mutation rate's sd", rate[1])
+        variance = math.log1p(min(sd / mean, 1e6) ** 2)
+        scores = np.array([NormalDist().inv_cdf(share) for share in _SHARES])
+        return np.asarray(math.log(mean) - variance / 2 + math.sqrt(variance) * scores)
+    if not hasattr(rate, "ppf"):
+        return np.log([number_between("the mutation rate", rate, *RATES_PER_YEAR)])
+    rates: Floats = checked_prior(rate, "the mutation rate").ppf(_SHARES)
+    if not RATES_PER_YEAR[0] <= rates[0] <= rates[-1] <= RATES_PER_YEAR[1]:
+        raise InputError(
+            "the distribution of the mutation rate must be of positive values, from "
+            f"{RATES_PER_YEAR[0]:g} to {RATES_PER_YEAR[1]:g}"
+        )
+    return np.log(rates)

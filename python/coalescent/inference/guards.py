@@ -1,0 +1,87 @@
+"""Refuses data that are plainly not a random sample from one population, and names the choice.
+
+Data that follow the model are refused in under 1% of runs, which ``benches/guards.py`` measures.
+"""
+
+import math
+
+import numpy as np
+
+from coalescent import _core
+from coalescent._util.checks import truth
+from coalescent.errors import InputError
+from coalescent.samples.data import Data, about_locus, checked_data, sequences_of
+from coalescent.samples.loci import Loci
+from coalescent.samples.sample import Sample
+
+STRUCTURE_P = 0.002
+# So many identical pairs must be missing from one locus before it is taken for a list of haplotypes.
+MISSING_TWINS = 5.2
+MAX_ROWS_COMPARED = 1000
+
+
+def checked_sample(sample: object, *, pool: bool = False, random_sample: bool = False) -> Data | Loci:
+    """The data for an estimate under one population. Either keyword may be the sample's own option."""
+    data = checked_data(sample, loci=True)
+    if not truth("random_sample", random_sample):
+        refuse_haplotype_lists(data)
+    if not truth("pool", pool):
+        _refuse_structure(data)
+    return data
+
+
+def refuse_haplotype_lists(data: Data | Loci) -> None:
+    missing = [
+        0.0 if each.has_counts or each.random_sample else missing_twins(each) for each in sequences_of(data)
+    ]
+    if not missing:
+        return
+    # One locus of many must stand out further; but loci that all lack some pairs bear each other out.
+    stands_out = max(missing) >= MISSING_TWINS + 2.5 * math.log(len(missing))
+    if stands_out or sum(missing) >= MISSING_TWINS + 2.5 * (len(missing) - 1):
+        with about_locus(data, int(np.argmax(missing))):
+            raise InputError(
+                "many sequences are one step apart and yet none are equal, so these look like distinct "
+                "haplotypes without their counts, which would make θ far too high and suggest false growth. "
+                "Give each haplotype's count with --counts FILE (in Python, counts=), or, if every "
+                "sampled sequence is in the file, say so with --random-sample (random_sample=True)"
+            )
+
+
+def missing_twins(sample: Sample) -> float:
+    """How many identical pairs a random sample like this would have, if it has none.
+
+    Mutations fall at random on any genealogy, so a sequence with a₁ neighbours one step away and a₂ two steps
+    away should have at least a₁²/2a₂ copies. That is too many where neighbours grow commoner with distance,
+    as after fast growth, so it is discounted by the share that lie three steps away.
+    """
+    cells = sample.patterns.cells[:MAX_ROWS_COMPARED]
+    cells = cells[:, np.bitwise_and.reduce(cells, axis=0) == 0]
+    is_called = np.bitwise_count(cells) == 1
+    if len({row.tobytes() for row in cells[is_called.all(axis=1)]}) < is_called.all(axis=1).sum():
+        return 0.0
+    steps = _core.differences(np.ascontiguousarray(cells)).reshape(len(cells), -1)
+    equal, one, two, three = ((steps == distance).sum(axis=1) for distance in range(4))
+    # A pair one step apart looks equal if either lacks that site.
+    hidden_steps = one.sum() * (1 - is_called.mean()) if cells.size else 0.0
+    if (equal.sum() - len(cells)) / 2 > hidden_steps + 3 * math.sqrt(hidden_steps):
+        return 0.0
+    near = one + two + 1
+    return float(np.sum(one**2 / (2 * (two + 1)) * near / (near + three)))
+
+
+def _refuse_structure(data: Data | Loci) -> None:
+    found = [each.structure for each in sequences_of(data) if not each.pool and each.structure]
+    if not found:
+        return
+    # Fisher's method joins the loci: −Σ ln p has a gamma law, whose tail is a sum of Poisson terms.
+    evidence = -sum(math.log(each.p) for each in found)
+    terms = (k * math.log(evidence + 1e-300) - evidence - math.lgamma(k + 1) for k in range(len(found)))
+    if (p := sum(map(math.exp, terms))) <= STRUCTURE_P:
+        phi_st = np.mean([each.phi_st for each in found])
+        raise InputError(
+            f"the populations clearly differ (Φ_ST = {phi_st:.2f}, p ≤ {max(p, 1e-9):.1g}), but the model "
+            "is one population, so θ and ages would be too high and growth hidden. Analyse each apart "
+            "with --by-population (in Python, sample.by_population()), or all as one with --pool "
+            "(pool=True)"
+        )
