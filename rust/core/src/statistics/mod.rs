@@ -173,6 +173,11 @@ impl Statistics {
         &self.groups
     }
 
+    /// Whether [`Tally::add_tree`] has anything to add.
+    pub fn needs_trees(&self) -> bool {
+        self.has_singletons || self.has_mismatch
+    }
+
     pub fn needs_haplotypes(&self) -> bool {
         self.has_haplotypes
     }
