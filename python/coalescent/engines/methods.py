@@ -10,7 +10,7 @@ from coalescent import _core
 from coalescent._util.checks import positive_number, whole_number
 from coalescent.errors import InputError
 
-ENGINES = ("auto", "exact", "mean-field")
+ENGINES = ("auto", "exact", "mean-field", "mcmc", "spectrum")
 RULES = ("egt", "sd", "huw")
 NAMES = f"{', '.join(ENGINES + RULES)}, singleton[:RULE] and lineages=K[:RULE]"
 NO_CAP = 2**31
