@@ -165,8 +165,8 @@ def test_a_search_that_looks_again_has_draws_left():
 def test_rough_slices_on_the_way_leave_the_joint_estimate_as_it_is(monkeypatch):
     sample = oracles.simulated(40, 150, seed=2, growth=300)
     plain = co.mle(sample, fit_growth=True, random_seed=1)
-    monkeypatch.setattr("coalescent.inference.growth.SCOUTED_EVENTS", 0)
-    monkeypatch.setattr("coalescent.inference.growth.SCOUTED_SHARE", 2)
+    monkeypatch.setattr("coalescent.inference.profile.SCOUTED_EVENTS", 0)
+    monkeypatch.setattr("coalescent.inference.profile.SCOUTED_SHARE", 2)
     scouted = co.mle(sample, fit_growth=True, random_seed=2)
     assert scouted.standard_error < 0.012
     assert abs(scouted.log_likelihood - plain.log_likelihood) < 4 * math.hypot(0.01, 0.01)
