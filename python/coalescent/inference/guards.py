@@ -9,6 +9,8 @@ import numpy as np
 
 from coalescent import _core
 from coalescent._util.checks import truth
+from coalescent.descriptive.structure import measure_structure
+from coalescent.descriptive.variation import Variation
 from coalescent.errors import InputError
 from coalescent.samples.data import Data, about_locus, checked_data, sequences_of
 from coalescent.samples.loci import Loci
@@ -55,23 +57,24 @@ def missing_twins(sample: Sample) -> float:
     away should have at least a₁²/2a₂ copies. That is too many where neighbours grow commoner with distance,
     as after fast growth, so it is discounted by the share that lie three steps away.
     """
-    cells = sample.patterns.cells[:MAX_ROWS_COMPARED]
-    cells = cells[:, np.bitwise_and.reduce(cells, axis=0) == 0]
-    is_called = np.bitwise_count(cells) == 1
-    if len({row.tobytes() for row in cells[is_called.all(axis=1)]}) < is_called.all(axis=1).sum():
+    variation = Variation.of(sample)
+    cells, copies = variation.cells[:MAX_ROWS_COMPARED], variation.copies[:MAX_ROWS_COMPARED]
+    is_called = cells < len(sample.alphabet)
+    if (copies[is_called.all(axis=1)] > 1).any():
         return 0.0
-    steps = _core.differences(np.ascontiguousarray(cells)).reshape(len(cells), -1)
-    equal, one, two, three = ((steps == distance).sum(axis=1) for distance in range(4))
+    steps = _core.differences(cells).reshape(len(cells), -1)
+    equal, one, two, three = ((steps == distance) @ copies for distance in range(4))
     # A pair one step apart looks equal if either lacks that site.
-    hidden_steps = one.sum() * (1 - is_called.mean()) if cells.size else 0.0
-    if (equal.sum() - len(cells)) / 2 > hidden_steps + 3 * math.sqrt(hidden_steps):
+    hidden_steps = one.sum() * (1 - is_called.mean())
+    if copies @ (equal - 1) / 2 > hidden_steps + 3 * math.sqrt(hidden_steps):
         return 0.0
     near = one + two + 1
     return float(np.sum(one**2 / (2 * (two + 1)) * near / (near + three)))
 
 
 def _refuse_structure(data: Data | Loci) -> None:
-    found = [each.structure for each in sequences_of(data) if not each.pool and each.structure]
+    measured = (measure_structure(each) for each in sequences_of(data) if not each.pool)
+    found = [each for each in measured if each]
     if not found:
         return
     # Fisher's method joins the loci: −Σ ln p has a gamma law, whose tail is a sum of Poisson terms.
