@@ -51,7 +51,7 @@ def refuse_haplotype_lists(data: Data | Loci) -> None:
 
 
 def missing_twins(sample: Sample) -> float:
-    """How many identical pairs a random sample like this would have, if it has none.
+    """How many identical pairs a random sample like this would have, where it seems to have none.
 
     Mutations fall at random on any genealogy, so a sequence with a₁ neighbours one step away and a₂ two steps
     away should have at least a₁²/2a₂ copies. That is too many where neighbours grow commoner with distance,
@@ -63,13 +63,16 @@ def missing_twins(sample: Sample) -> float:
     if (copies[is_called.all(axis=1)] > 1).any():
         return 0.0
     steps = _core.differences(cells).reshape(len(cells), -1)
-    equal, one, two, three = ((steps == distance) @ copies for distance in range(4))
-    # A pair one step apart looks equal if either lacks that site.
-    hidden_steps = one.sum() * (1 - is_called.mean())
-    if copies @ (equal - 1) / 2 > hidden_steps + 3 * math.sqrt(hidden_steps):
-        return 0.0
+    is_first = ~np.tril(steps == 0, -1).any(axis=1)
+    one, two, three = ((steps[is_first][:, is_first] == distance).sum(axis=1) for distance in (1, 2, 3))
     near = one + two + 1
-    return float(np.sum(one**2 / (2 * (two + 1)) * near / (near + three)))
+    expected = float(np.sum(one**2 / (2 * (two + 1)) * near / (near + three)))
+    seen = int(copies.sum() - is_first.sum())
+    if seen == 0:
+        return expected
+    # A pair one step apart looks equal if either lacks that site. This is the log ratio of two Poisson laws.
+    by_gaps = one.sum() * (1 - is_called.mean())
+    return max(expected - seen * math.log1p(expected / by_gaps), 0.0) if by_gaps else 0.0
 
 
 def _refuse_structure(data: Data | Loci) -> None:
