@@ -8,6 +8,9 @@ import pytest
 
 import coalescent as co
 import oracles
+from coalescent.engines.importance.engine import Sampled
+from coalescent.engines.options import RunOptions
+from coalescent.models.model import Model
 from oracles import assert_standard_normal, from_branches, simulated
 
 
@@ -104,3 +107,12 @@ def test_every_fit_to_a_large_unrooted_star_is_good():
     runs = [co.likelihood(sample, 270, draws=3000, random_seed=seed) for seed in range(8)]
     assert min(run.ess / run.draws for run in runs) > 0.2
     assert np.ptp([run.log_likelihood for run in runs]) < 6 * max(run.standard_error for run in runs)
+
+
+def test_the_raw_log_weights_give_the_estimate():
+    options = RunOptions.checked(method="mean-field", draws=3001, random_seed=1)
+    estimates, log_weights = Sampled(co.datasets.load("griffiths-tavare-1994"), Model(), options).weigh(4.8)
+    weights = np.exp(log_weights)
+    assert weights.size == 3001
+    assert math.log(weights.mean()) == pytest.approx(estimates.log_likelihood[0], abs=1e-9)
+    assert weights.sum() ** 2 / (weights @ weights) == pytest.approx(estimates.ess[0])

@@ -10,8 +10,8 @@ from coalescent._util.arrays import Floats
 from coalescent.engines.guess import watterson
 from coalescent.engines.importance.curves import Anchor, estimate_curve, estimate_from_one, locate
 from coalescent.engines.importance.proposals import build
-from coalescent.engines.importance.requests import Request
-from coalescent.engines.importance.runs import Runner, verdicts
+from coalescent.engines.importance.requests import LogWeightsRequest, Request
+from coalescent.engines.importance.runs import Runner, errors_of, verdicts
 from coalescent.engines.importance.surfaces import estimate_surface
 from coalescent.engines.methods import name_of
 from coalescent.engines.options import Progress, RunOptions
@@ -53,6 +53,12 @@ class Sampled:
     def gather(self, theta: float, request: Request) -> Gathered:
         sampler = self._runner.run(self._runner.fit(theta), np.array([theta]), request=request)
         return Gathered(sampler.gathered(), verdicts(sampler)[0][0], sampler.ess[0])
+
+    def weigh(self, theta: float) -> tuple[Estimates, Floats]:
+        """The estimate at one θ, and the log weights whose mean on the natural scale it is."""
+        sampler = self._runner.run(self._runner.fit(theta), np.array([theta]), request=LogWeightsRequest())
+        rows = np.array([sampler.log_likelihood, errors_of(sampler), sampler.ess, [0.0]])
+        return Estimates(*rows), sampler.gathered()
 
     def curve(self, thetas: Floats, near: bool = False) -> Estimates:
         if near:

@@ -26,5 +26,9 @@ class TreesRequest(NamedTuple):
     number: int
 
 
+class LogWeightsRequest(NamedTuple):
+    """Asks for the log weight of every draw."""
+
+
 # A function is given each batch of genealogies, and its weighted mean is gathered.
-Request = AgesRequest | TreesRequest | Callable[..., Floats]
+Request = AgesRequest | TreesRequest | LogWeightsRequest | Callable[..., Floats]

@@ -1,7 +1,7 @@
 //! What a sampler gathers besides the likelihood.
 
 use coalescent_core::Result;
-use coalescent_core::infinite_sites::importance::sampler::{Draws, Event, MeanFunction, Means};
+use coalescent_core::infinite_sites::importance::sampler::{Draws, Event, LogWeights, MeanFunction, Means};
 use coalescent_core::summaries::{Ages, LabelledTree, Resample};
 use coalescent_core::support::random::stream;
 use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1};
@@ -39,6 +39,8 @@ pub enum Request {
     /// The tree, the levels, the groups and the first bin's log time.
     Ages(Tree, Vec<u32>, Vec<Vec<u32>>, f64),
     Trees(Tree, usize),
+    /// A request without fields, which Python sends as an empty tuple.
+    LogWeights([u8; 0]),
     Means(Py<PyAny>),
 }
 
@@ -46,6 +48,7 @@ pub enum Gathered {
     Nothing,
     Ages(Ages),
     Trees(Resample, u64),
+    LogWeights(LogWeights),
     Means(Means<InPython>),
 }
 
@@ -57,11 +60,12 @@ impl Gathered {
                 Gathered::Ages(Ages::new(&tree.0, levels, groups, origin))
             }
             Some(Request::Trees(tree, count)) => Gathered::Trees(Resample::new(&tree.0, count), seed),
+            Some(Request::LogWeights([])) => Gathered::LogWeights(LogWeights::default()),
             Some(Request::Means(function)) => Gathered::Means(Means::new(InPython(function))),
         }
     }
 
-    /// Histograms and roots' probabilities; trees as (children, times, mutations); or (mean, error) pairs.
+    /// Histograms and roots' probabilities; trees as (children, times, mutations); log weights; or (mean, error) pairs.
     pub fn to_python(&self, py: Python<'_>) -> PyResult<Py<PyAny>> {
         match self {
             Gathered::Nothing => Ok(py.None()),
@@ -86,6 +90,7 @@ impl Gathered {
                     .collect::<Vec<_>>()
                     .into_py_any(py)
             }
+            Gathered::LogWeights(kept) => PyArray1::from_slice(py, &kept.0).into_py_any(py),
             Gathered::Means(means) => means.estimates().into_py_any(py),
         }
     }

@@ -91,6 +91,7 @@ impl Sampler {
             Gathered::Nothing => self.sampler.run(&*self.proposal, stop, &mut (), control),
             Gathered::Ages(ages) => self.sampler.run(&*self.proposal, stop, ages, control),
             Gathered::Trees(trees, _) => self.sampler.run(&*self.proposal, stop, trees, control),
+            Gathered::LogWeights(kept) => self.sampler.run(&*self.proposal, stop, kept, control),
             Gathered::Means(means) => self.sampler.run(&*self.proposal, stop, means, control),
         })
     }

@@ -78,6 +78,26 @@ impl Collector for () {
     fn absorb(&mut self, (): ()) {}
 }
 
+/// Keeps the log weight of every draw, at the proposal's own parameters.
+#[derive(Debug, Clone, Default)]
+pub struct LogWeights(pub Vec<f64>);
+
+impl Collector for LogWeights {
+    type Part = Vec<f64>;
+
+    fn detail(&self) -> Detail {
+        Detail::Weights
+    }
+
+    fn observe(&self, draws: &Draws, _: &mut Rng) -> Result<Vec<f64>> {
+        Ok(draws.log_weights.clone())
+    }
+
+    fn absorb(&mut self, part: Vec<f64>) {
+        self.0.extend(part);
+    }
+}
+
 /// The running estimate of the likelihood at a set of θ. It can be run again to draw more.
 pub struct Sampler {
     curve: Curve,
