@@ -19,7 +19,7 @@ _PLANS = {
 class Overview(Displayed):
     def __init__(self, sample: Sample) -> None:
         self.sample, self.notes, self._fits = sample, sample.notes, sample.fits_infinite_sites()
-        self._statistics = summarise(sample, ["thetaW", "D", "haplotype_diversity"])
+        self._statistics = summarise(sample, ["thetaW", "D", "haplotype_diversity"], split=False)
         self.structure = measure_structure(sample)
 
     def to_dict(self) -> dict[str, Any]:

@@ -31,7 +31,7 @@ def summarise(
     kinds: Sequence[str] | None = None,
     *,
     populations: Sequence[str] | None = None,
-    split: bool | None = False,
+    split: bool | None = None,
 ) -> dict[str, float]:
     """The statistics of a sample, by the names of their columns.
 
@@ -43,8 +43,8 @@ def summarise(
         The sample's labels in the order of demes 1, 2, …; by default as they first occur.
     split
         Whether sites that break the infinite-sites model are first split into their parsimony changes, so
-        that the statistics compare with those of simulations. None, which is ABC's default, splits
-        nucleotides and takes 0/1 data as they stand.
+        that the statistics compare with those of simulations. By default nucleotides are, and 0/1 data
+        are taken as they stand.
     """
     if not isinstance(sample, Sample):
         raise InputError(f"expected a Sample, such as read() returns, not a {type(sample).__name__}")
