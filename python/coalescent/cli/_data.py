@@ -29,6 +29,10 @@ def add_data_options(parser: argparse.ArgumentParser) -> None:
         help="a file of aligned sequences, - for standard input, or a bundled data set",
     )
     parser.set_defaults(more=[], rates=None)
+    add_reading_options(parser)
+
+
+def add_reading_options(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("the data")
     for name, flag in _flags().items():
         settings: dict[str, Any] = {"type": flag.parse, "metavar": flag.metavar, "choices": flag.choices}
