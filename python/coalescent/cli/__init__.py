@@ -13,23 +13,32 @@ from typing import NoReturn
 from coalescent import InputError, UnreliableError, __version__
 from coalescent._util.wording import printable
 
-COMMANDS = {
-    "check": "show what was read from a file, and which sites conflict",
-    "tree": "show the gene tree, as text, Newick or a picture",
-    "likelihood": "the likelihood of one θ, or of a grid",
-    "mle": "the maximum-likelihood estimate of θ, with its interval",
-    "ancestry": "the ages of the common ancestor and of the mutations",
-    "posterior": "the posterior of θ under a prior",
-    "count": "count the ancestral configurations and genealogies of a small sample",
-    "compare": "race proposals on one sample",
-    "benchmark": "race proposals over a grid of simulated samples",
-    "ms": "simulate samples, with the flags and output of ms",
-    "sample-stats": "statistics of ms output, as sample_stats gives them",
-    "abc": "approximate Bayesian computation, from a study file",
-    "reg": "regression ABC, with the flags and files of ABCreg",
-    "convert": "write a sample as FASTA, a 0/1 table or a GENETREE file",
-    "app": "open the browser app",
-    "datasets": "list the bundled data sets, and the usable files in a folder",
+# By who needs them, and then by name.
+GROUPS = {
+    "to see what your data hold": {
+        "check": "show what was read from a file, and which sites conflict",
+        "tree": "show the gene tree, as text, Newick or a picture",
+    },
+    "to estimate θ, history and ages": {
+        "mle": "the maximum-likelihood estimate of θ, with its interval",
+        "posterior": "the posterior of θ under a prior",
+        "ancestry": "the ages of the common ancestor and of the mutations",
+        "abc": "approximate Bayesian computation, from a study file",
+        "app": "open the browser app",
+    },
+    "to prepare and simulate data": {
+        "convert": "write a sample as FASTA, a 0/1 table or a GENETREE file",
+        "datasets": "list the bundled data sets, and the usable files in a folder",
+        "ms": "simulate samples, with the flags and output of ms",
+        "sample-stats": "statistics of ms output, as sample_stats gives them",
+        "reg": "regression ABC, with the flags and files of ABCreg",
+    },
+    "to study and develop methods": {
+        "likelihood": "the likelihood of one θ, or of a grid",
+        "count": "count the ancestral configurations and genealogies of a small sample",
+        "compare": "race proposals on one sample",
+        "benchmark": "race proposals over a grid of simulated samples",
+    },
 }
 
 
@@ -38,15 +47,27 @@ class _Parser(argparse.ArgumentParser):
         raise InputError(f"{message} (see '{self.prog} --help')")
 
 
+def _list_of_commands() -> str:
+    lines = []
+    for purpose, group in GROUPS.items():
+        lines += [f"{purpose}:", *(f"  {name:<14}{summary}" for name, summary in group.items()), ""]
+    return "\n".join(lines)
+
+
 def _dispatch(argv: Sequence[str]) -> None:
     if argv and argv[0] == "ms":
         import_module("coalescent.cli.ms").main(argv[1:])
         return
-    parser = _Parser(prog="coalescent", description="What a sample of DNA sequences says about θ.")
+    parser = _Parser(
+        prog="coalescent",
+        description="What a sample of DNA sequences says about θ, the population's history and its ancestors.",
+        epilog=_list_of_commands(),
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
     parser.add_argument("--version", action="version", version=f"coalescent {__version__}")
-    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for name, summary in COMMANDS.items():
-        command = commands.add_parser(name, help=summary, description=summary)
+    commands = parser.add_subparsers(metavar="COMMAND", required=True, help="one of those below")
+    for name, summary in (item for group in GROUPS.values() for item in group.items()):
+        command = commands.add_parser(name, description=summary)
         if argv and argv[0] == name:
             module = import_module(f"coalescent.cli.{name.replace('-', '_')}")
             module.configure(command)

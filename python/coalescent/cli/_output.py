@@ -3,6 +3,7 @@
 import argparse
 import json
 import os
+import re
 import shlex
 import sys
 from collections.abc import Iterable, Mapping
@@ -18,9 +19,14 @@ from coalescent.results.display import Displayed
 if TYPE_CHECKING:
     from coalescent.samples.sample import Sample
 
+SHOWN_NOTES = 2
+
 
 def add_output_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print the result as one JSON object")
+    parser.add_argument(
+        "--verbose", action="store_true", help="print every note, not only the two that matter most"
+    )
 
 
 def add_result_options(parser: argparse.ArgumentParser) -> None:
@@ -51,7 +57,7 @@ def check_outputs(args: argparse.Namespace, inputs: Iterable[PathLike | None]) -
 def show(
     args: argparse.Namespace, result: Displayed, samples: Iterable["Sample"] = (), text: str | None = None
 ) -> None:
-    emit(args, text or result.summary(), result.to_dict(), result.notes)
+    emit(args, text or result.summary(), result.to_dict() if args.json else {}, result.notes)
     save(args, {"": result}, samples)
 
 
@@ -61,9 +67,7 @@ def save(
     samples: Iterable["Sample"] = (),
     notes: Iterable[str] = (),
 ) -> None:
-    """Writes the files that were asked for. The result is printed first, so a failure here does
-    not lose it.
-    """
+    """Writes the files that were asked for. The result is printed first, so a failure here spares it."""
     if not (args.plot or args.report or args.csv):
         return
     from coalescent.output import figures, reports
@@ -87,7 +91,19 @@ def emit(args: argparse.Namespace, text: str, fields: dict[str, Any], notes: Ite
     # A reader that has seen enough, such as head, must not cost the files that are still to be written.
     with suppress(BrokenPipeError):
         print(json.dumps(fields, allow_nan=False) if args.json else printable(text), flush=True)
-    print_notes(notes)
+    notes = list(notes)
+    shown = notes if args.verbose else _most_pressing(notes)
+    print_notes(shown)
+    if len(shown) < len(notes):
+        print(f"(--verbose shows {len(notes) - len(shown):,} more)", file=sys.stderr)
+
+
+def _most_pressing(notes: list[str]) -> list[str]:
+    """Doubts come first, then notes that name an option. A note that several loci share stands once."""
+    kinds: dict[str, str] = {}
+    for note in sorted(notes, key=lambda note: ("unreliable" not in note, " --" not in note)):
+        kinds.setdefault(re.sub(r"^[^:]*: (?=[A-Z])|[\d.,]+|s\b", "", note), note)
+    return list(kinds.values())[:SHOWN_NOTES]
 
 
 def print_notes(notes: Iterable[str]) -> None:

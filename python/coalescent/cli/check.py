@@ -10,6 +10,8 @@ from coalescent.descriptive.overview import Overview
 def configure(parser: argparse.ArgumentParser) -> None:
     add_data_options(parser)
     add_result_options(parser)
+    # What was done in reading is this command's answer.
+    parser.set_defaults(verbose=True)
 
 
 def run(args: argparse.Namespace) -> None:

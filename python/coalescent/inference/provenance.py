@@ -52,7 +52,7 @@ class DataSummary:
             inheritance=data.inheritance,
             treatment=data.treatment,
             reliable=data.treatment.reliable,
-            notes=data.treatment.notes + data.notes,
+            notes=data.notes + data.treatment.notes,
         )
 
     @classmethod
@@ -65,7 +65,7 @@ class DataSummary:
             loci=len(parts),
             inheritance=parts[0].inheritance,
             reliable=all(part.reliable for part in parts),
-            notes=loci.notes + merged_notes(loci, [part.notes for part in parts]),
+            notes=merged_notes(loci, [part.notes for part in parts]) + loci.notes,
         )
 
     def __str__(self) -> str:
@@ -98,4 +98,4 @@ class Provenance:
 
     @property
     def notes(self) -> tuple[str, ...]:
-        return self.doubts + self.work.doubts + self.remarks + self.data.notes
+        return self.doubts + self.work.doubts + self.data.notes + self.remarks
