@@ -60,7 +60,7 @@ def _dispatch(argv: Sequence[str]) -> None:
         return
     parser = _Parser(
         prog="coalescent",
-        description="What a sample of DNA sequences says about θ, the population's history and its ancestors.",
+        description="What a sample of DNA sequences says about θ, history and ancestors.",
         epilog=_list_of_commands(),
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
