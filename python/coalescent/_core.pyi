@@ -145,6 +145,13 @@ class SampleStats:
     def feed(self, bytes: bytes) -> tuple[bytes, str | None]: ...
 
 @final
+class VcfScanner:
+    def __new__(
+        cls, samples: list[str], header_lines: int, contig: str | None, region: tuple[float, float]
+    ) -> Self: ...
+    def scan(self, text: bytes, is_last: bool) -> list[dict[str, Any]]: ...
+
+@final
 class Moves:
     def __len__(self) -> int: ...
     @property

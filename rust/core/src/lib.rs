@@ -3,6 +3,7 @@
 //! Public interfaces use the units of `ms`: θ = 4Nμ per locus, and time in 4N generations.
 
 pub mod infinite_sites;
+pub mod io;
 pub mod ms;
 pub mod simulation;
 pub mod statistics;

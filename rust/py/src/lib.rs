@@ -1,6 +1,7 @@
 //! The module `coalescent._core`: each binding converts, calls the core, and converts back.
 
 mod infinite_sites;
+mod io;
 mod job;
 mod simulation;
 mod statistics;
@@ -12,6 +13,7 @@ use pyo3::prelude::*;
 fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
     infinite_sites::register(module)?;
+    io::register(module)?;
     simulation::register(module)?;
     statistics::register(module)?;
     // PyO3 lists every name here, which the stub would have to repeat.
