@@ -61,8 +61,15 @@ def info(name: str) -> Info:
 
 def outline(sample: Sample) -> dict[str, Any]:
     """A sample's size, and the models that it suits. No conflict is treated to tell."""
+    if not sample.phased:
+        return {
+            "n": sample.n,
+            "haplotypes": None,
+            "sites": sample.num_sites,
+            "models": ["frequency spectrum"],
+        }
     sites = "infinite-sites" if sample.fits_infinite_sites() else "infinite-sites once conflicts are treated"
-    models = [sites, *["infinite-alleles"] * (len(sample.counts) < sample.n)]
+    models = [sites, "infinite-alleles"] if len(sample.counts) < sample.n else [sites]
     return {"n": sample.n, "haplotypes": len(sample.counts), "sites": sample.num_sites, "models": models}
 
 

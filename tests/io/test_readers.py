@@ -37,7 +37,9 @@ def expected_rows(folder):
 def test_reference_files(shared, cli, folder):
     compared = 0
     for row in expected_rows(shared / folder):
-        outcome = cli("check", shared / folder / row["file"], "--json")
+        # Genotypes without phase can be checked, and are refused only where haplotypes are needed.
+        command = "tree" if row["file"] == "unphased.vcf" else "check"
+        outcome = cli(command, shared / folder / row["file"], "--json")
         if row.get("outcome") == "error":
             assert outcome.status == 2, row["file"]
             assert all(fact in outcome.err for fact in CAUSES[row["file"]]), outcome.err

@@ -12,7 +12,7 @@ BITS = {"A": 1, "C": 2, "G": 4, "T": 8, "R": 5, "Y": 10, "N": 15, "-": 15}
 
 @given(st.lists(st.text("AAACCGTRYN-", min_size=5, max_size=5), min_size=2, max_size=5))
 def test_both_views_against_their_definitions(rows):
-    sample, columns = co.Sample(rows), list(zip(*rows, strict=True))
+    sample, columns = co.Sample(rows, ploidy=1), list(zip(*rows, strict=True))
     observed = [at for at, column in enumerate(columns) if set(column) - set("N-")]
     assert sample.patterns.cells.tolist() == [[BITS[row[at]] for at in observed] for row in rows]
     assert sample.patterns.positions.tolist() == [at + 1 for at in observed]

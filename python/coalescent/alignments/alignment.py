@@ -1,7 +1,7 @@
 """Rows of sequences as they were given, checked and coded. The rules here hold for every format."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
@@ -10,6 +10,8 @@ from numpy.typing import ArrayLike
 
 from coalescent._util.arrays import Alleles, Flags, Integers, Positions, freeze
 from coalescent._util.wording import listed, quoted
+from coalescent.alignments.calls import Calls, Zygosity
+from coalescent.alignments.labels import unified
 from coalescent.errors import InputError
 
 BASES = "ACGT"
@@ -51,11 +53,18 @@ def allele_indices(cells: Alleles) -> Alleles:
     return np.asarray((cells >> 1) - (cells >> 3), np.uint8)
 
 
-@dataclass(frozen=True)
-class Rows:
-    """What every reader yields. Whatever the file does not give is ``None``."""
+@dataclass(frozen=True, eq=False)
+class Coded:
+    """Rows of nucleotides that a reader has already turned into cells."""
 
-    sequences: Sequence[str] | ArrayLike
+    cells: Alleles
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    """What every reader yields for each locus. Whatever the file does not give is ``None``."""
+
+    sequences: Sequence[str] | ArrayLike | Coded
     names: Sequence[str] | None = None
     counts: ArrayLike | None = None
     positions: ArrayLike | None = None
@@ -66,7 +75,17 @@ class Rows:
     length: int | None = None
     # The root that the file states.
     root: str | None = None
+    # The name of the locus, in a format that may have several.
+    locus: str | None = None
     # These are as in Alignment.
+    groups: Mapping[str, str] | None = None
+    inheritance: str | None = None
+    dates: Sequence[str] | None = None
+    date_unit: str = "years"
+    calls: Calls | None = None
+    region: Region | None = None
+    region_share: float | None = None
+    located: bool = False
     origin: int = 1
     unlisted_bases: tuple[int, ...] | None = None
     widths: Integers | None = None
@@ -81,6 +100,14 @@ class Alignment:
 
     Attributes
     ----------
+    groups
+        The group of each population, where they are nested.
+    root, inheritance, dates, date_unit
+        What the file states, which options may override. Dates are text until they are needed.
+    calls
+        The genotypes, if the file has them.
+    zygosity, pools_ploidy
+        The evidence on ploidy of all the loci that were read together, and whether this one shares in it.
     length
         That of the whole locus, if the file tells it, before any region is taken.
     located, origin
@@ -116,8 +143,15 @@ class Alignment:
     excluded: Flags
     representative: Flags
     lists_all_called: bool
-    region: Region | None = None
-    region_share: float | None = None
+    region: Region | None
+    region_share: float | None
+    groups: Mapping[str, str] | None
+    inheritance: str | None
+    dates: Sequence[str] | None
+    date_unit: str
+    calls: Calls | None
+    zygosity: Zygosity | None = None
+    pools_ploidy: bool = True
 
     def __post_init__(self) -> None:
         freeze(*vars(self).values())
@@ -125,7 +159,7 @@ class Alignment:
 
 def align(rows: Rows) -> Alignment:
     """Checks and codes the rows, which are either aligned strings or a 0/1 matrix."""
-    given = rows.sequences
+    given = rows.sequences.cells if isinstance(rows.sequences, Coded) else rows.sequences
     if isinstance(given, np.ndarray) and given.ndim == 1:
         given = given.tolist()
     if isinstance(given, str | bytes) or not (isinstance(given, Sequence) or np.ndim(given) == 2):
@@ -138,7 +172,9 @@ def align(rows: Rows) -> Alignment:
     if len(names) != size:
         raise InputError(f"there are {size:,} rows but {len(names):,} names")
 
-    if isinstance(given, Sequence) and all(isinstance(row, str) for row in given):
+    if isinstance(rows.sequences, Coded):
+        cells, alphabet = rows.sequences.cells, BASES
+    elif isinstance(given, Sequence) and all(isinstance(row, str) for row in given):
         cells, alphabet = _code_strings([str(row) for row in given], names)
     else:
         cells, alphabet = _code_matrix(given), BINARY
@@ -149,15 +185,24 @@ def align(rows: Rows) -> Alignment:
     if counts.sum() > MAX_SEQUENCES:
         raise InputError(f"the counts add up to {counts.sum():,}; the limit is {MAX_SEQUENCES:,}")
     positions = _positions(rows.positions, cells)
-    populations = None if rows.populations is None else tuple(map(str, rows.populations))
+    populations, notes = None, rows.notes
+    if rows.populations is not None:
+        populations, respelled = unified(rows.populations)
+        notes += respelled
     if populations is not None and len(populations) != size:
         raise InputError(f"there are {size:,} rows but {len(populations):,} population labels")
 
     columns, sites_only = cells.shape[1], rows.sites_only or alphabet == BINARY
     root = rows.root or ("zeros" if alphabet == BINARY else "unknown")
-    notes = rows.notes
+    if not sites_only and _lacks_invariant_sites(cells):
+        sites_only = True
+        notes += (
+            "Nearly every column varies, so these were taken to be only the variable sites of the locus. "
+            "Values per site need its length: --length (in Python, length=).",
+        )
     if twice := [quoted(name) for name, _ in _repeated(list(zip(names, populations or names, strict=True)))]:
         notes += (f"Rows with the same name were kept as separate sequences: {listed(twice)}.",)
+    are_numbers = np.array_equal(positions, np.arange(1, columns + 1))
     return Alignment(
         cells=cells,
         alphabet=alphabet,
@@ -169,14 +214,35 @@ def align(rows: Rows) -> Alignment:
         length=rows.length if sites_only else columns,
         root=root,
         has_counts=rows.counts is not None,
-        located=positions.dtype.kind == "i" and not np.array_equal(positions, np.arange(1, columns + 1)),
+        located=rows.located or (positions.dtype.kind == "i" and not are_numbers),
         origin=rows.origin,
         unlisted_bases=rows.unlisted_bases,
         widths=np.ones(columns, np.int64) if rows.widths is None else rows.widths,
         excluded=np.zeros(columns, bool) if rows.excluded is None else rows.excluded,
         representative=np.ones(columns, bool) if rows.representative is None else rows.representative,
         lists_all_called=rows.lists_all_called,
+        region=rows.region,
+        region_share=rows.region_share,
+        groups=rows.groups,
+        inheritance=rows.inheritance,
+        dates=rows.dates,
+        date_unit=rows.date_unit,
+        calls=rows.calls,
     )
+
+
+def _lacks_invariant_sites(cells: Alleles) -> bool:
+    """Whether so many columns vary that the invariant ones must have been removed.
+
+    A whole locus could be as variable only if most sites had mutated often, and then most would have a third
+    base. A handful of cells is evidence of nothing.
+    """
+    columns = cells.shape[1]
+    least = 0.8 * columns if columns >= 20 else columns
+    if columns < 3 or cells.size < 60 or (~is_known(np.bitwise_or.reduce(cells, axis=0))).sum() < least:
+        return False
+    bases = np.bitwise_count(np.bitwise_or.reduce(cells * (cells < MISSING), axis=0))
+    return bool((bases > 1).sum() >= least and 2 * (bases > 2).sum() <= columns)
 
 
 def _positions(given: ArrayLike | None, cells: Alleles) -> Positions:
@@ -188,8 +254,7 @@ def _positions(given: ArrayLike | None, cells: Alleles) -> Positions:
     if is_floats and np.array_equal(np.clip(np.asarray(given), 0, 1), np.asarray(given)):
         return np.array(given, np.float64)
     positions = _whole_numbers("positions", given, size, "column", MAX_POSITION)
-    # A VCF may have an indel, which no sequence has a base for, at the position of a kept site.
-    if twice := _repeated(positions[cells.min(axis=0) < MISSING].tolist()):
+    if (np.diff(positions) <= 0).any() and (twice := _repeated(positions.tolist())):
         raise InputError(f"several columns have the same position: {listed(twice)}")
     return positions
 

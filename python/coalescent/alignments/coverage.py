@@ -48,19 +48,23 @@ def coverage(alignment: Alignment, selection: Selection, used: Flags, length: in
 
 def locus_length(alignment: Alignment, length: int | None) -> int | None:
     """The sites of the locus, or of the region that was read from it, before any is left out."""
-    if length is None:
-        length = alignment.length
-    elif alignment.region and alignment.region_share is None:
-        width = sites_in(alignment.region)
-        # Such a length cannot be that of the whole contig, so it is the region's own.
-        if length == width or alignment.positions.max(initial=0) > length or alignment.region[0] > length:
-            return min(length, width)
-    if length is None or alignment.region is None:
-        return length
+    whole = alignment.length if length is None else length
+    if whole is None or alignment.region is None:
+        return whole
     if alignment.region_share is not None:
-        return max(round(length * alignment.region_share), len(alignment.positions))
+        return max(round(whole * alignment.region_share), len(alignment.positions))
+    if length is not None:
+        return given_length(length, alignment.region, alignment.positions.max(initial=0), alignment.origin)
     first, last = alignment.region
-    return sites_in((first, min(last, alignment.origin + length - 1)), alignment.origin)
+    return sites_in((first, min(last, alignment.origin + whole - 1)), alignment.origin)
+
+
+def given_length(length: int, region: Region, last_position: float, origin: int = 1) -> int:
+    """The sites of a region, from a length that the user gave for it or for the whole contig."""
+    first, last = region
+    if length == sites_in(region) or max(first, last_position) > length:
+        return min(length, sites_in(region))
+    return sites_in((first, min(last, origin + length - 1)), origin)
 
 
 def sites_in(region: Region, origin: int = 0) -> int:

@@ -19,7 +19,8 @@ class Patterns:
     ----------
     cells
         A row for each of ``Sample.names``. A cell has a bit for each base that it may be: A is 1, C 2, G 4
-        and T 8, so a gap or an unknown base is 15. In 0/1 data, 0 is 1 and 1 is 2.
+        and T 8, so a gap or an unknown base is 15. In 0/1 data, 0 is 1 and 1 is 2. If the sample is not
+        ``phased``, the two rows of an individual share its alleles in any order.
     counts
         The sequences that each row stands for.
     positions
@@ -47,11 +48,15 @@ class Patterns:
         freeze(*vars(self).values())
 
     @classmethod
-    def of(cls, alignment: Alignment, selection: Selection, length: int | None) -> Self:
+    def of(cls, alignment: Alignment, selection: Selection, length: int | None, phased: bool) -> Self:
         columns = selection.observed & ~selection.masked
         covered = coverage(alignment, selection, columns, length)
         unlisted = 0 if covered.sites is None else covered.sites - int(columns.sum())
         cells = alignment.cells.compress(columns, axis=1) & MISSING
+        if phased and alignment.calls is not None:
+            # Either copy of a stray unphased call may have either base.
+            loose = alignment.calls.unphased.compress(columns, axis=1).repeat(2, axis=0)
+            cells = np.where(loose, (cells[::2] | cells[1::2]).repeat(2, axis=0), cells)
         return cls(
             cells=cells[selection.rows],
             counts=alignment.counts[selection.rows],

@@ -11,6 +11,7 @@ from coalescent._util.arrays import Flags, Floats, Integers
 from coalescent._util.checks import whole_number
 from coalescent._util.wording import counted, listed, quoted
 from coalescent.alignments.alignment import BINARY, GAP, MAX_POSITION, MISSING, Alignment, is_known
+from coalescent.alignments.labels import label_key
 from coalescent.errors import InputError
 
 ROOTS = ("unknown", "zeros", "consensus")
@@ -42,6 +43,11 @@ class Selection:
     kept: Flags
     variable: Flags
     notes: tuple[str, ...]
+
+    def labels(self, alignment: Alignment) -> tuple[str, ...]:
+        """The distinct populations of the sampled rows."""
+        labels = alignment.populations
+        return tuple(dict.fromkeys(labels[row] for row in self.rows)) if labels else ()
 
     @property
     def dropping_notes(self) -> tuple[str, ...]:
@@ -85,21 +91,21 @@ def _sampled_rows(
         )
     if population is not None:
         present = list(dict.fromkeys(labels[sampled])) if labels.size else []
-        if str(population) not in present:
+        chosen = [label for label in present if label_key(label) == label_key(str(population))]
+        if not chosen:
             raise InputError(
                 f"there is no population {population!r}; the data have {listed(present) or 'no labels'}"
             )
-        sampled &= labels == str(population)
+        sampled &= labels == chosen[0]
     if max_missing is not None:
-        notes += _leave_out_gappy(alignment, sampled, max_missing)
+        notes += leave_out_gappy(alignment, sampled, missing_shares(alignment, sampled)[0], max_missing)
     return sampled, notes
 
 
-def _leave_out_gappy(alignment: Alignment, sampled: Flags, most: float) -> list[str]:
+def leave_out_gappy(alignment: Alignment, sampled: Flags, shares: Floats, most: float) -> list[str]:
     """Takes the rows that miss too much out of ``sampled``, and returns a note of them."""
     if not isinstance(most, Real) or not 0 <= most <= 1:
         raise InputError(f"the most that a sequence may miss is a share from 0 to 1, not {most!r}")
-    shares = missing_shares(alignment, sampled)[0]
     gappy = np.flatnonzero(sampled & (shares > most))
     if not gappy.size:
         return []
@@ -118,7 +124,12 @@ def _leave_out_gappy(alignment: Alignment, sampled: Flags, most: float) -> list[
 
 
 def select(
-    alignment: Alignment, root: str, mask: tuple[int, ...], population: str | None, max_missing: float | None
+    alignment: Alignment,
+    root: str,
+    mask: tuple[int, ...],
+    population: str | None,
+    max_missing: float | None,
+    length: int | None,
 ) -> Selection:
     """Leaves out the outgroup and unwanted rows, and then masked columns and those with a missing value."""
     outgroup = _find_outgroup(alignment, root)
@@ -144,7 +155,7 @@ def select(
     if mask:
         chosen = np.isin(alignment.positions, mask)
         # Between the sites of a longer sequence, a mask still leaves out invariant ones.
-        if not chosen.any() and not (alignment.located and _within(mask, alignment)):
+        if not chosen.any() and not _reaches_unlisted(mask, alignment, length or alignment.length):
             raise InputError(f"the data have none of the masked positions ({listed(mask)})")
         notes.append(
             f"The mask left out {counted(chosen.sum(), 'column')} ({(chosen & varies).sum()} variable)."
@@ -172,9 +183,18 @@ def select(
     )
 
 
-def _within(mask: tuple[int, ...], alignment: Alignment) -> bool:
-    last = max(alignment.length or 0, alignment.positions.max(initial=0))
-    return bool(mask[0] <= last)
+def _reaches_unlisted(mask: tuple[int, ...], alignment: Alignment, length: int | None) -> bool:
+    if length is None or not alignment.located:
+        return False
+    return bool(mask[0] <= max(length, alignment.positions.max(initial=0)))
+
+
+def rows_named(names: tuple[str, ...], root: str) -> list[int]:
+    """The rows that the root may mean. A FASTA name is a whole line, of which people quote the first word."""
+    if root in ROOTS:
+        return []
+    rows = [row for row, name in enumerate(names) if name == root]
+    return rows or [row for row, name in enumerate(names) if name.split()[:1] == [root]]
 
 
 def _find_outgroup(alignment: Alignment, root: str) -> int | None:
@@ -183,9 +203,7 @@ def _find_outgroup(alignment: Alignment, root: str) -> int | None:
     if root in ROOTS:
         return None
     names = alignment.names
-    # A FASTA name is a whole line, of which people quote the first word.
-    rows = [row for row, name in enumerate(names) if name == root]
-    rows = rows or [row for row, name in enumerate(names) if name.split()[:1] == [root]]
+    rows = rows_named(names, root)
     if len(rows) > 1:
         raise InputError(f"{len(rows)} rows are named {root!r}; the outgroup must be a single row")
     if not rows:

@@ -8,10 +8,12 @@ from itertools import chain
 from typing import Any, get_type_hints
 
 from coalescent import datasets
+from coalescent.alignments.tallies import Tally
 from coalescent.errors import InputError
 from coalescent.io.options import ReadOptions
-from coalescent.io.reading import read
+from coalescent.io.reading import read, read_loci
 from coalescent.io.source import Source
+from coalescent.io.tallying import holds_genome, read_tallies
 from coalescent.samples.options import Flag
 from coalescent.samples.sample import Sample
 
@@ -26,7 +28,7 @@ def add_data_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "data",
         metavar="DATA",
-        help="a file of aligned sequences, - for standard input, or a bundled data set",
+        help="a file of sequences, a folder of them, - for standard input, or a bundled data set",
     )
     parser.set_defaults(more=[], rates=None)
     add_reading_options(parser)
@@ -52,21 +54,40 @@ def data_options(args: argparse.Namespace) -> dict[str, Any]:
 
 
 def input_files(args: argparse.Namespace) -> list[str | None]:
-    data = ["/dev/stdin" if name == "-" else name for name in (args.data, *args.more)]
-    return data + [getattr(args, name) for name, flag in _flags().items() if flag.metavar == "FILE"]
+    """The files that the command reads, so that no output replaces one."""
+    files = ["/dev/stdin" if name == "-" else name for name in (args.data, *args.more)]
+    return files + [getattr(args, name) for name, flag in _flags().items() if flag.metavar == "FILE"]
 
 
-def load_sample(args: argparse.Namespace, data: str | None = None) -> Sample:
-    """The sample that DATA names. A file comes before a bundled data set of the same name."""
-    data = data or args.data
-    source: Source = data
+def _source(data: str) -> Source:
+    """What DATA names. A file comes before a bundled data set of the same name."""
     if data in datasets.names() and not os.path.isfile(data):
-        source = datasets.open_file(data)
-    elif data != "-" and not os.path.lexists(data):
+        return datasets.open_file(data)
+    if data != "-" and not os.path.lexists(data):
         raise InputError(
             f"{data}: no such file, nor a bundled data set (those are {', '.join(datasets.names())})"
         )
-    return read(source, **data_options(args))
+    return data
+
+
+def load_sample(args: argparse.Namespace, data: str | None = None) -> Sample:
+    """The one locus that DATA names."""
+    return read(_source(data or args.data), **data_options(args))
+
+
+def load_samples(args: argparse.Namespace) -> list[Sample]:
+    """Every locus of every DATA argument."""
+    return read_loci([_source(data) for data in (args.data, *args.more)], **data_options(args))
+
+
+def load_tallies(args: argparse.Namespace) -> list[Tally]:
+    """The allele counts of every locus of every DATA argument. A VCF is streamed."""
+    return read_tallies([_source(data) for data in (args.data, *args.more)], **data_options(args))
+
+
+def names_genome(args: argparse.Namespace) -> bool:
+    """Whether some DATA is so large a VCF, and so much of it is wanted, that it should be streamed."""
+    return args.region is None and args.contig is None and any(map(holds_genome, (args.data, *args.more)))
 
 
 def _ranges(text: str) -> list[range]:

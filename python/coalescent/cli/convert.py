@@ -14,9 +14,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--to", choices=FORMATS, help="default: from the ending (.fasta, .tsv, .csv, .tre, .seq)"
     )
+    parser.add_argument(
+        "--force", action="store_true", help="replace a file of sequence data in another format"
+    )
 
 
 def run(args: argparse.Namespace) -> None:
     check_output(args.output, *input_files(args))
     sample = load_sample(args)
-    print_notes([*write(sample, args.output, args.to), *sample.notes])
+    print_notes([*write(sample, args.output, args.to, force=args.force), *sample.notes])

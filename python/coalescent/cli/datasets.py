@@ -20,7 +20,8 @@ def run(args: argparse.Namespace) -> None:
     entries += [{"name": name} | outline for name, outline in usable.items()]
     lines = []
     for entry in entries:
-        lines.append(printable(_ENTRY.format_map(entry | {"models": ", ".join(entry["models"])})))
+        shown = {"models": ", ".join(entry["models"]), "haplotypes": entry["haplotypes"] or "unphased"}
+        lines.append(printable(_ENTRY.format_map(entry | shown)))
         lines += [f"  {entry[key]}" for key in ("description", "source") if key in entry]
     emit(
         args,

@@ -6,6 +6,12 @@ from collections.abc import Iterator, Sequence
 from coalescent._util.wording import listed, quoted
 from coalescent.errors import InputError
 
+YEARS_IN = {"year": 1.0, "month": 1 / 12, "day": 1 / 365.25}
+VARIABLE_ONLY = (
+    "Only the polymorphic sites are in the file, so values per site need the length of the locus: "
+    "--length (in Python, length=)."
+)
+
 
 def numbered_lines(text: str) -> Iterator[tuple[int, str]]:
     """The lines that are not blank, without their surrounding space, one at a time."""
@@ -21,22 +27,22 @@ def whole(what: str, word: str) -> int:
 
 
 def choose(kind: str, present: Sequence[str], wanted: str | None) -> str:
-    """The one contig or alignment that is to be read."""
+    """The one to read of the contigs or loci, as ``kind`` calls them."""
     if wanted is None and len(present) == 1:
         return present[0]
     if wanted is None:
         raise InputError(
-            f"there are several {kind}s ({listed(present)}); choose one with --contig (in Python, contig=)"
+            f"there are several {kind} ({listed(present)}); choose one with --contig (in Python, contig=)"
         )
     if wanted not in present:
-        raise InputError(f"there is no {kind} {wanted!r}; the file has {listed(present)}")
+        raise InputError(f"none of the {kind} is {wanted!r}; the file has {listed(present)}")
     return wanted
 
 
 def without_comments(text: str, quotes: bool) -> str:
     """Takes out comments in square brackets, which nest. With ``quotes``, brackets within a 'name' stay."""
     pieces, depth, start = [], 0, 0
-    outside = re.compile(r"\[|(?<![^\s;\]=])'(?:[^'\n]|'')*+'" if quotes else r"\[")
+    outside = re.compile(r"\[|(?<![^\s;\]=:,])'(?:[^'\n]|'')*+'" if quotes else r"\[")
     inside, place = re.compile(r"[\[\]]"), 0
     while match := (inside if depth else outside).search(text, place):
         place = match.end()

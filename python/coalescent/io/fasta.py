@@ -1,8 +1,9 @@
-"""Aligned FASTA. The whole ``>`` line is the name."""
+"""FASTA, aligned or nearly so. The whole ``>`` line is the name."""
 
-from coalescent._util.wording import quoted
+from coalescent._util.wording import counted, quoted
 from coalescent.alignments.alignment import Rows, check_rows
 from coalescent.errors import InputError
+from coalescent.io.unaligned import aligned
 
 
 def parse(text: str) -> Rows:
@@ -17,4 +18,16 @@ def parse(text: str) -> Rows:
             f"line {number} ({quoted(first)}) stands before the first '>' line; remove or name it"
         )
     records = list(SimpleFastaParser(filter(None, lines)))
-    return Rows([sequence for _, sequence in records], [name.strip() for name, _ in records])
+    names, sequences = [name.strip() for name, _ in records], [sequence for _, sequence in records]
+    if len(set(map(len, sequences))) > 1:
+        sequences = ["".join(sequence.split()) for sequence in sequences]
+    if len(set(map(len, sequences))) == 1 or (found := aligned(sequences)) is None:
+        return Rows(sequences, names)
+    sequences, reversed_rows = found
+    notes: tuple[str, ...] = (
+        f"The sequences had unequal lengths, and were aligned to the longest, giving {len(sequences[0]):,} "
+        "columns. 'coalescent convert' writes that alignment.",
+    )
+    if reversed_rows:
+        notes += (f"Took the reverse complement of {counted(reversed_rows, 'sequence')}.",)
+    return Rows(sequences, names, notes=notes)

@@ -1,56 +1,89 @@
 """Tells a file's format from its content, never from its name."""
 
 import re
-from importlib import import_module
+from collections.abc import Callable, Collection
 from typing import NamedTuple
 
-from coalescent.alignments.alignment import Region, Rows
+from coalescent.alignments.alignment import Rows
 from coalescent.errors import InputError
-from coalescent.io.source import text_of
+from coalescent.io import (
+    arlequin,
+    beast,
+    clustal,
+    fasta,
+    genetree,
+    ima,
+    mega,
+    migrate,
+    ms,
+    nexus,
+    phylip,
+    table,
+    tree_sequence,
+)
+from coalescent.io.parts import Part
+from coalescent.io.source import Opened, text_of
+from coalescent.io.vcf import rows as vcf
 
 
 class Format(NamedTuple):
-    """Its module is imported on use, and its ``parse`` takes the content and these options."""
+    """``parse`` takes the text and the ``options``, and gives the rows of one locus or of each."""
 
     name: str
-    module: str
-    pattern: str = ""
+    pattern: str
+    parse: Callable[..., Rows | list[Rows]]
     options: tuple[str, ...] = ()
 
 
+VCF, TREE_SEQUENCE = "VCF", "a tree sequence"
+TABLE = Format("a 0/1 table", "", table.parse)
 # Each pattern is matched from the file's first visible character, and the first that fits decides.
 _ANY_LINE = r"(?:.*+\n)*?[ \t]*+"
 _TEXT_FORMATS = (
-    Format("FASTA", "fasta", r">"),
-    Format("NEXUS", "nexus", r"#NEXUS"),
-    Format("MEGA", "mega", r"#MEGA"),
-    Format("VCF", "vcf", r"##fileformat=VCF", ("contig", "region", "ploidy")),
-    Format("Clustal", "clustal", r"CLUSTAL|MUSCLE \("),
-    Format("XML", "beast", r"<\?xml|<beast|<!--|<!DOCTYPE", ("contig",)),
-    Format("Arlequin", "arlequin", _ANY_LINE + r"\[Profile\]"),
-    Format("ms output", "ms", _ANY_LINE + r"segsites:", ("replicate",)),
-    Format("PHYLIP", "phylip", r"(?:[2-9]|[1-9]\d+)[ \t]+\d+(?:[ \t]+[IS])?[ \t]*(?:\n|$)"),
-    Format("GENETREE", "genetree", r"\d+(?:[ \t]+\d+)?[ \t]*:\s", ("ancestor",)),
-    Format("FASTA", "fasta", _ANY_LINE + r">"),
-    Format("a 0/1 table", "table"),
+    Format("FASTA", r">", fasta.parse),
+    Format("NEXUS", r"#NEXUS", nexus.parse),
+    Format("MEGA", r"#MEGA", mega.parse),
+    Format("Clustal", r"CLUSTAL|MUSCLE \(", clustal.parse),
+    Format("XML", r"<\?xml|<beast|<!--|<!DOCTYPE", beast.parse),
+    Format("IMa", ima.PATTERN, ima.parse),
+    Format("MIGRATE", migrate.PATTERN, migrate.parse),
+    Format("Arlequin", _ANY_LINE + r"\[Profile\]", arlequin.parse),
+    Format("ms output", _ANY_LINE + r"segsites:", ms.parse, ("replicate",)),
+    Format("PHYLIP", r"(?:[2-9]|[1-9]\d+)[ \t]+\d+(?:[ \t]+[IS])?[ \t]*(?:\n|$)", phylip.parse),
+    Format("GENETREE", r"\d+(?:[ \t]+\d+)?[ \t]*:\s", genetree.parse, ("ancestor",)),
+    Format("FASTA", _ANY_LINE + r">", fasta.parse),
+    TABLE,
 )
-_TREE_SEQUENCE = Format("a tree sequence", "tree_sequence", options=("region",))
 
 
-def parse(content: bytes, region: Region | None, options: dict[str, object]) -> Rows:
-    """A reader is told of the region only where that saves it work; the caller crops the result."""
-    data: bytes | str = content
-    if content.startswith(b"\x89KAS"):
-        found = _TREE_SEQUENCE
-    else:
-        data = text_of(content)
-        del content
-        if not (visible := data.lstrip()):
-            raise InputError("the file is empty")
-        found = next(each for each in _TEXT_FORMATS if re.match(each.pattern, visible, re.IGNORECASE))
-    if unused := options.keys() - found.options:
-        raise InputError(f"this is {found.name}, for which the option {min(unused)} means nothing")
-    if "region" in found.options:
-        options = options | {"region": region}
-    rows: Rows = import_module(f"coalescent.io.{found.module}").parse(data, **options)
-    return rows
+def binary_format(head: bytes) -> str | None:
+    """The name of a format that is not read as one text."""
+    if head.startswith(b"\x89KAS"):
+        return TREE_SEQUENCE
+    return VCF if re.match(rb"(?i)(?:\xef\xbb\xbf)?\s*##fileformat=VCF", head) else None
+
+
+def text_format(text: str) -> Format:
+    visible = text.lstrip()
+    return next(each for each in _TEXT_FORMATS if re.match(each.pattern, visible, re.IGNORECASE))
+
+
+def parse(file: Opened, part: Part, options: dict[str, object], has_length: bool) -> list[Rows]:
+    """Every locus. A reader that crops to the region says so in its rows; the caller crops the rest."""
+    if name := binary_format(file.head):
+        check_options(name, options)
+        if name == VCF:
+            return vcf.parse(file.pieces(), part, has_length)
+        return [tree_sequence.parse(file.content(), part.region)]
+    text = text_of(file.content())
+    if not text or text.isspace():
+        raise InputError("the file is empty")
+    found = text_format(text)
+    check_options(found.name, options.keys() - found.options)
+    loci = found.parse(text, **options)
+    return loci if isinstance(loci, list) else [loci]
+
+
+def check_options(name: str, unused: Collection[str]) -> None:
+    if unused:
+        raise InputError(f"this is {name}, for which the option {min(unused)} means nothing")

@@ -14,8 +14,9 @@ class ReadOptions(Options, total=False):
     region: Annotated[str | Region | None, Flag("read only these positions", "FIRST-LAST")]
     contig: Annotated[str | None, Flag("which contig of a VCF, or locus of a file of several", "NAME")]
     replicate: Annotated[int | None, Flag("which replicate of ms output, from 1", "N", int)]
-    ploidy: Annotated[
-        int | None, Flag("two sequences for each VCF sample, even if all are homozygous", None, int, (2,))
+    bed: Annotated[Source | None, Flag("read each interval of this BED file as a locus", "FILE")]
+    counts: Annotated[
+        Source | Mapping[str, int] | None, Flag("a table of each haplotype's name and its count", "FILE")
     ]
     ancestor: Annotated[Source | None, Flag("the ancestral characters of a GENETREE sequence file", "FILE")]
     population_map: Annotated[

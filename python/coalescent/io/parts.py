@@ -1,20 +1,40 @@
-"""Regions and population maps, which apply to every format."""
+"""Contigs, regions and BED intervals: the part of a file that is read."""
 
-import csv
 import math
-import re
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from bisect import bisect_left, bisect_right
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise
 
-from coalescent._util.wording import quoted
 from coalescent.alignments.alignment import Alignment, Region
 from coalescent.errors import InputError
+from coalescent.io._shared import numbered_lines, whole
 from coalescent.io.source import Source, content_of, label_of, text_of
 
 
-def parse_region(contig: str | None, region: str | Region | None) -> tuple[str | None, Region | None]:
+@dataclass(frozen=True)
+class Part:
+    """``intervals`` are sorted, by contig. With ``all_loci``, a file of several needs no choice."""
+
+    contig: str | None
+    region: Region | None
+    intervals: dict[str, list[Region]] | None
+    all_loci: bool
+
+    def overlapping(self, contig: str, first: float, last: float) -> slice:
+        """Which of the contig's intervals reach into a stretch."""
+        intervals = (self.intervals or {}).get(contig, [])
+        start = bisect_left(intervals, first, key=lambda interval: interval[1])
+        return slice(start, bisect_right(intervals, last, key=lambda interval: interval[0]))
+
+
+def part_of(contig: str | None, region: str | Region | None, bed: Source | None, all_loci: bool) -> Part:
+    if contig is not None and not isinstance(contig, str):
+        raise InputError(f"the contig must be a name, not {contig!r}")
     if region is None:
-        return contig, None
+        return Part(contig, None, None if bed is None else _read_bed(bed), all_loci)
+    if bed is not None:
+        raise InputError("give a region or a BED file, not both")
     try:
         ends: Sequence[str | float] = region
         if isinstance(region, str):
@@ -23,9 +43,36 @@ def parse_region(contig: str | None, region: str | Region | None) -> tuple[str |
         first, last = map(float, ends)
     except (TypeError, ValueError):
         first = last = math.nan
-    if not 0 <= first <= last < math.inf:
+    if not 0 <= first <= last < 1e18:
         raise InputError(f"a region is its first and last position, as in 100-900, not {region!r}")
-    return contig, (first, last)
+    return Part(contig, (first, last), None, all_loci)
+
+
+def _read_bed(source: Source) -> dict[str, list[Region]]:
+    """BED counts from 0 and leaves out an interval's end, while positions count from 1."""
+    intervals: dict[str, list[Region]] = {}
+    try:
+        for number, line in numbered_lines(text_of(content_of(source))):
+            contig, start, end, *_ = [*line.split(), "", ""]
+            if contig.startswith("#") or contig in ("track", "browser") or start.lower().endswith("start"):
+                continue
+            first, last = (
+                whole(f"the start on line {number}", start) + 1,
+                whole(f"the end on line {number}", end),
+            )
+            if first > last:
+                raise InputError(f"the interval on line {number} is empty")
+            intervals.setdefault(contig, []).append((first, last))
+        for contig, each in intervals.items():
+            each.sort()
+            for before, after in pairwise(each):
+                if after[0] <= before[1]:
+                    raise InputError(f"two intervals overlap at {contig}:{after[0]}; merge them")
+        if not intervals:
+            raise InputError("there are no intervals")
+    except InputError as error:
+        raise InputError(f"the BED file {label_of(source)}: {error}") from None
+    return intervals
 
 
 def crop(alignment: Alignment, region: Region) -> Alignment:
@@ -47,39 +94,3 @@ def crop(alignment: Alignment, region: Region) -> Alignment:
         region=region,
         region_share=share,
     )
-
-
-def with_populations(names: Sequence[str], given: Source | Mapping[str, str]) -> tuple[str, ...]:
-    """The label of each name, or an empty one. A name may be known by its first word, or as its
-    individual.
-    """
-    labels = (
-        {str(name): str(label) for name, label in given.items()}
-        if isinstance(given, Mapping)
-        else _read_map(given)
-    )
-
-    def label(name: str) -> str:
-        aliases = (name, *name.split()[:1], re.sub(r"_[12]$", "", name))
-        return next((labels[alias] for alias in aliases if alias in labels), "")
-
-    return tuple(map(label, names))
-
-
-def _read_map(source: Source) -> dict[str, str]:
-    """A header is harmless, since no sequence has its name. Columns after the second are ignored."""
-    labels: dict[str, str] = {}
-    try:
-        lines = [line for line in text_of(content_of(source)).split("\n") if line.strip(" \t,;")]
-        # A title may hold anything, so the separator is the one that most lines have.
-        separator = next(
-            (each for each in "\t;," if 2 * sum(each in line for line in lines) > len(lines)), " "
-        )
-        spaced = (" ".join(line.split()) if separator == " " else line for line in lines)
-        for cells in csv.reader(spaced, delimiter=separator, skipinitialspace=True):
-            name, label, *_ = [*(cell.strip() for cell in cells), "", ""]
-            if label and labels.setdefault(name, label) != label:
-                raise InputError(f"{quoted(name)} is in two populations")
-    except (InputError, csv.Error) as error:
-        raise InputError(f"the population map {label_of(source)}: {error}") from None
-    return labels

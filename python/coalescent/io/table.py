@@ -75,10 +75,14 @@ def parse(text: str) -> Rows:
     def own_text(cell: str) -> str:
         return cell.removeprefix("'") if stamp else cell
 
+    counts = None if count_column is None else [_count(line, count_column) for line in body]
+    # Our own tables have the column even if nobody stated any counts.
+    if stamp and counts and set(counts) == {1}:
+        counts = None
     return Rows(
         sequences=[_sequence(line, columns) for line in body],
         names=[own_text(line.cells[0]) for line in body] if named else None,
-        counts=None if count_column is None else [_count(line, count_column) for line in body],
+        counts=counts,
         positions=positions,
         populations=(populations and [own_text(populations.get(line.number, "")) for line in body]) or None,
         notes=tuple(notes),
@@ -108,7 +112,8 @@ def _positions(headings: list[str]) -> ArrayLike | None:
 
 def _not_a_table() -> InputError:
     return InputError(
-        "this is neither FASTA, which starts with '>', nor a table with a 0 or 1 in a cell for each site"
+        "this is neither FASTA, which starts with '>', nor another format that is read, nor a table with "
+        "a 0 or 1 in a cell for each site"
     )
 
 

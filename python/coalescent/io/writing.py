@@ -12,6 +12,7 @@ from coalescent._util.arrays import Alleles
 from coalescent._util.files import PathLike, as_text_cell, write_text
 from coalescent.alignments.alignment import BINARY, check_rows
 from coalescent.errors import InputError
+from coalescent.io.outputs import protect_data
 from coalescent.io.table import VERSION
 from coalescent.samples.sample import Sample
 
@@ -32,7 +33,7 @@ def _fasta(sample: Sample) -> Written:
         records.append(f">{_one_line(sample.root)}\n{outgroup}\n")
     if sample.root != ("zeros" if sample.alphabet == BINARY else "unknown"):
         notes.append(f"FASTA does not record the root; read it with the root {sample.root!r}.")
-    if sample.alphabet != BINARY and sample.length != len(columns[0].replace("?", "")):
+    if sample.alphabet != BINARY and (sample.patterns.length is None or sample.patterns.unlisted_sites):
         notes.append(
             "The columns are sites, not a whole locus, so FASTA loses their positions and the length."
         )
@@ -71,6 +72,11 @@ def _table(sample: Sample, separator: str) -> Written:
     )
     if not headings:
         cells, headings = np.zeros((len(cells), 1), np.uint8), ["1"]
+    if sample.analysed_share < 1:
+        notes.append(
+            f"The table holds {sample.analysed_share:.1%} of the locus; multiply a rate per locus by that "
+            "share."
+        )
     out = io.StringIO()
     root, length = (
         "unknown" if sample.root == "unknown" else "zeros",
@@ -105,7 +111,8 @@ def _genetree(sample: Sample, as_sequences: bool) -> Written:
             if as_sequences and len(site_of) > 1
             else sites
         )
-        lines.append(f"{f'{population} ' * (len(numbers) > 1)}{count} : {' '.join(map(str, body))}\n")
+        start = f"{population} {count}" if len(numbers) > 1 else count
+        lines.append(f"{start} : {' '.join(map(str, body))}\n")
     notes = list(sample.treatment.notes)
     if not tree.rooted:
         notes.append(
@@ -126,18 +133,24 @@ FORMATS: dict[str, tuple[tuple[str, ...], Callable[[Sample], Written]]] = {
 }
 
 
-def write(sample: Sample, path: PathLike, format: str | None = None) -> tuple[str, ...]:
+def write(
+    sample: Sample, path: PathLike, format: str | None = None, *, force: bool = False
+) -> tuple[str, ...]:
     """Writes the sample whole or not at all, and returns notes on what the format cannot hold.
 
     ``format`` is ``"fasta"``, ``"table"``, ``"csv"``, ``"genetree"`` or ``"genetree-sequences"``; by default
-    the name's ending tells it. The path ``"-"`` is standard output.
+    the name's ending tells it. The path ``"-"`` is standard output. A file of sequence data in another format
+    is replaced only with ``force``.
     """
     format = format or next(
         (name for name, (ends, _) in FORMATS.items() if Path(path).suffix.lower() in ends), None
     )
     if format not in FORMATS:
         raise InputError(f"choose a format (--to; in Python, format=) from {', '.join(FORMATS)}")
+    protect_data(path, format, force=force)
     text, notes = FORMATS[format][1](sample)
+    if sample.dates is not None:
+        notes.append("This format does not record the sampling dates; give them again with --dates.")
     if path == "-":
         print(text, end="")
     else:

@@ -1,7 +1,7 @@
 """A sample of sequences from one locus, with the choices that turn it into a gene tree."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from copy import copy
 from dataclasses import replace
 from functools import cached_property
@@ -11,22 +11,39 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from coalescent._util.arrays import Alleles, Integers, Positions, freeze, totals
-from coalescent._util.checks import whole_number
 from coalescent._util.wording import counted
-from coalescent.alignments.alignment import MAX_POSITION, Alignment, Rows, align, allele_indices
+from coalescent.alignments.alignment import (
+    BASES,
+    GAP,
+    LETTERS,
+    MISSING,
+    Alignment,
+    Rows,
+    align,
+    allele_indices,
+)
 from coalescent.alignments.coverage import Coverage, coverage
+from coalescent.alignments.dates import Dates, apparent_dates
 from coalescent.alignments.patterns import Patterns
-from coalescent.alignments.selection import Saving, Selection, best_saving, check_mask, no_column_left, select
+from coalescent.alignments.ploidy import as_sequences, lack_of_phase
+from coalescent.alignments.selection import (
+    Saving,
+    Selection,
+    best_saving,
+    no_column_left,
+    rows_named,
+    select,
+)
 from coalescent.alignments.sites import Sites, distinct_rows
+from coalescent.alignments.tallies import Tally, allele_counts, tally_of
 from coalescent.errors import InputError
-from coalescent.gene_trees.conflicts import CHOICES, treat, with_ancestor
+from coalescent.gene_trees.conflicts import treat, with_ancestor
 from coalescent.gene_trees.gene_tree import GeneTree, fits_one_tree
 from coalescent.gene_trees.summary import Summary
 from coalescent.gene_trees.treatment import Treatment
-from coalescent.models.inheritance import INHERITANCE, UNIPARENTAL
 from coalescent.samples.alleles import AlleleCounts
-from coalescent.samples.options import Options, check_names, one_of, switch
-from coalescent.samples.structure import Structure, measure
+from coalescent.samples.dating import dates_of
+from coalescent.samples.options import Options, Settings
 
 
 class Sample:
@@ -63,6 +80,12 @@ class Sample:
         First leaves out the rows in which more than this share of the columns is missing.
     length
         That of the locus, where the columns are only its variable sites.
+    ploidy
+        2 reads each row as two sequences, and codes such as R and Y as heterozygotes; 1 reads those as
+        doubtful bases. By default their pattern tells which, and a pattern that does not is refused.
+    dates
+        The sampling date of each name, ``"names"`` for the dates that end the names, or ``"none"``. By
+        default, those that the file states.
     pool, random_sample
         The user's word that populations which differ are to be analysed as one, and that the sequences are a
         random sample even if no two are equal.
@@ -71,6 +94,10 @@ class Sample:
     ----------
     root, conflicts, inheritance, recombining, mask, pool, random_sample
         The options in force.
+    ploidy
+        2 if each individual gave two rows.
+    dates
+        When each row in ``names`` was sampled. None if there are no dates, or all are the same.
     source
         The name of the file, and of the locus in it if there are several. None for a sample made from arrays.
     """
@@ -82,8 +109,11 @@ class Sample:
     mask: tuple[int, ...]
     pool: bool
     random_sample: bool
+    ploidy: int
+    dates: Dates | None
     source: str | None
     _options: Options
+    _given: Alignment
     _alignment: Alignment
     _selection: Selection
 
@@ -106,41 +136,94 @@ class Sample:
         return sample
 
     def _prepare(self, alignment: Alignment, source: str | None, options: Options) -> None:
-        check_names(options, Options.__optional_keys__)
-        root = alignment.root if options.get("root") is None else options["root"]
-        if not isinstance(root, str):
-            raise InputError(
-                f"the root must be unknown, zeros, consensus or an outgroup's name, not {root!r}"
-            )
-        if (inheritance := options.get("inheritance")) is not None:
-            one_of("inheritance", inheritance, INHERITANCE)
-        recombining = switch("recombining", options.get("recombining", True))
-        mask = check_mask(options.get("mask"))
-        if (length := options.get("length")) is not None:
-            length = whole_number("the length", length, max(1, len(alignment.positions)), MAX_POSITION)
+        settings = Settings.of(options, alignment)
+        root, mask = settings.root, settings.mask
+        outgroup = next(iter(rows_named(alignment.names, root)), None)
+        sequences, ploidy = as_sequences(alignment, settings.declared, mask, outgroup)
+        selection = select(
+            sequences, root, mask, options.get("population"), options.get("max_missing"), settings.length
+        )
         vars(self).update(
             root=root,
-            conflicts=one_of("conflicts", options.get("conflicts", "auto"), CHOICES),
-            inheritance=inheritance,
-            recombining=recombining and inheritance not in UNIPARENTAL,
+            conflicts=settings.conflicts,
+            inheritance=settings.declared.inheritance,
+            recombining=settings.declared.recombining,
             mask=mask,
-            pool=switch("pool", options.get("pool", False)),
-            random_sample=switch("random_sample", options.get("random_sample", False)),
+            pool=settings.pool,
+            random_sample=settings.random_sample,
             source=source,
-            _options=options | {"mask": mask, "length": length},
-            _alignment=alignment,
-            _selection=select(alignment, root, mask, options.get("population"), options.get("max_missing")),
+            _options=options | {"mask": mask, "length": settings.length},
+            ploidy=ploidy,
+            dates=dates_of(alignment, selection.rows // ploidy, options.get("dates")),
+            _given=alignment,
+            _alignment=sequences,
+            _selection=selection,
         )
+
+    @cached_property
+    def dates_in_names(self) -> Dates | None:
+        """The dates that the names seem to end in, unless the file or the user has spoken of dates."""
+        if self._options.get("dates") is not None or self._given.dates is not None:
+            return None
+        return apparent_dates([self._given.names[row] for row in self.individuals])
+
+    @property
+    def individuals(self) -> Integers:
+        """A number for each row in ``names``, which the two rows of a diploid share."""
+        return self._selection.rows // self.ploidy
+
+    @cached_property
+    def _lack_of_phase(self) -> str | None:
+        return lack_of_phase(self._alignment, self._selection)
+
+    @property
+    def phased(self) -> bool:
+        """Whether each row is a haplotype. If not, whatever needs haplotypes raises ``InputError``."""
+        return self._lack_of_phase is None
+
+    def check_phased(self) -> None:
+        """Raises an error that names a sample and a position, unless the haplotypes are known."""
+        if not self.phased:
+            self._refuse(
+                f"{self._lack_of_phase} leaves the haplotypes unknown, and this analysis needs them; phase "
+                "the calls, or use mle or skyline, which need no phase with --method spectrum (in Python, "
+                "method=)"
+            )
+
+    def with_any_phase(self) -> Self:
+        """The sample with its alleles dealt out in the order written, for statistics that ignore phase."""
+        sample = copy(self)
+        vars(sample).pop("summary", None)
+        vars(sample).update(_lack_of_phase=None)
+        return sample
+
+    def _refuse(self, message: str) -> NoReturn:
+        raise InputError(f"{self.source}: {message}" if self.source else message)
+
+    @cached_property
+    def tally(self) -> Tally:
+        """The view for the frequency spectrum, in which each site has its own number of called sequences."""
+        length, name = self._options["length"], self.source or ""
+        return tally_of(self._alignment, self._selection, length, name, self.root, self.reading_notes)
+
+    @cached_property
+    def allele_counts(self) -> Integers:
+        """The sequences with each allele of ``alphabet`` (rows) at each of ``positions`` (columns)."""
+        self._check_columns()
+        counts = allele_counts(self._alignment, self._selection, self._selection.variable)
+        freeze(counts)
+        return counts
 
     @cached_property
     def patterns(self) -> Patterns:
         """The view for finite-sites models, which keeps gaps and ambiguity codes."""
-        return Patterns.of(self._alignment, self._selection, self._options["length"])
+        return Patterns.of(self._alignment, self._selection, self._options["length"], self.phased)
 
     @cached_property
     def _complete(self) -> tuple[Sites, Integers]:
         """The view for the infinite-sites model, and the haplotype of each row in it."""
         alignment, selection = self._alignment, self._selection
+        self.check_phased()
         self._check_columns()
         cells = allele_indices(alignment.cells.compress(selection.variable, axis=1)[selection.rows])
         alleles, row_haplotypes = distinct_rows(cells, sort=False)
@@ -155,8 +238,7 @@ class Sample:
 
     def _check_columns(self) -> None:
         if not self.has_complete_columns:
-            message = no_column_left(self._alignment, self._selection)
-            raise InputError(f"{self.source}: {message}" if self.source else message)
+            self._refuse(no_column_left(self._alignment, self._selection))
 
     @property
     def _sites(self) -> Sites:
@@ -195,7 +277,7 @@ class Sample:
 
     def with_options(self, **changes: Unpack[Options]) -> Self:
         """The same data with other options."""
-        return self._from_alignment(self._alignment, self.source, self._options | changes)
+        return self._from_alignment(self._given, self.source, self._options | changes)
 
     def _with_tree(self, tree: GeneTree) -> Self:
         """A copy that is analysed through another tree."""
@@ -216,12 +298,10 @@ class Sample:
             sizes[label] += count
         return dict(sizes)
 
-    @cached_property
-    def structure(self) -> Structure | None:
-        """The test of whether its populations differ, where it has several and they can be compared."""
-        if len(set(self.populations or ())) < 2:
-            return None
-        return measure(self.haplotypes, self.row_haplotypes, self.row_counts, self.populations or ())
+    @property
+    def groups(self) -> Mapping[str, str] | None:
+        """The group of each population, if the data nest them."""
+        return self._alignment.groups
 
     @property
     def saving(self) -> Saving | None:
@@ -231,10 +311,11 @@ class Sample:
         return best_saving(self._alignment, self._selection)
 
     def aligned_rows(self) -> tuple[list[str], str | None]:
-        """Each row in ``names`` and the outgroup's if any, with ``?`` in every column that was left out."""
-        symbols, chosen = np.frombuffer(self.alphabet.ljust(5, "?").encode(), np.uint8), self._selection
-        self._check_columns()
-        cells = np.where(chosen.kept, allele_indices(self._alignment.cells).clip(max=4), 4)
+        """Each row in ``names`` and the outgroup's if any, as read, with ``?`` in the masked columns."""
+        self.check_phased()
+        letters, chosen = LETTERS if self.alphabet == BASES else "!01", self._selection
+        symbols = np.frombuffer(f"{letters[:MISSING]:?<{GAP}}-".encode(), np.uint8)
+        cells = np.where(chosen.masked, MISSING, self._alignment.cells)
         rows = [symbols[row].tobytes().decode() or "0" for row in cells]
         return [rows[row] for row in chosen.rows], None if chosen.outgroup is None else rows[chosen.outgroup]
 
@@ -263,10 +344,13 @@ class Sample:
         """The number of sequences with each haplotype."""
         return self._sites.counts
 
-    @property
+    @cached_property
     def positions(self) -> Positions:
         """The position of each variable site in the data as given."""
-        return self._sites.positions
+        self._check_columns()
+        positions: Positions = self._alignment.positions[self._selection.variable]
+        freeze(positions)
+        return positions
 
     @cached_property
     def names(self) -> tuple[str, ...]:
@@ -277,7 +361,9 @@ class Sample:
     def sequence_names(self) -> tuple[str, ...]:
         """A name for each sequence: a row that stands for several gives ``name_1``, ``name_2`` and so on."""
         rows = zip(self.names, self.row_counts.tolist(), strict=True)
-        return tuple(name + f"_{copy + 1}" * (count > 1) for name, count in rows for copy in range(count))
+        return tuple(
+            f"{name}_{copy + 1}" if count > 1 else name for name, count in rows for copy in range(count)
+        )
 
     @property
     def row_counts(self) -> Integers:
@@ -293,7 +379,15 @@ class Sample:
     @property
     def reading_notes(self) -> tuple[str, ...]:
         """The notes that hold for every model, and so for ``patterns``."""
-        return self._alignment.notes + self._selection.notes
+        notes = self._alignment.notes + self._selection.notes
+        may_be_a_list = not (self.has_counts or self.random_sample or self.ploidy == 2)
+        if may_be_a_list and self.has_complete_columns and self.n == len(self.counts):
+            notes += (
+                "No two sequences are equal. If these are distinct haplotypes without their counts, θ "
+                "will be too high: give --counts, or else --random-sample (in Python, counts= or "
+                "random_sample=True).",
+            )
+        return notes
 
     @cached_property
     def notes(self) -> tuple[str, ...]:
@@ -301,13 +395,6 @@ class Sample:
         notes = self.reading_notes + self._selection.dropping_notes
         if not self.has_complete_columns:
             return notes
-        if self.structure:
-            notes += self.structure.notes
-        if self.n == len(self.counts):
-            notes += (
-                "No two sequences are equal. If these are distinct haplotypes without their counts, they are "
-                "not a random sample, and θ will be too high.",
-            )
         if self.root == "zeros":
             ones = self._alignment.cells[self._selection.rows[0]] == 2
             if fixed := int((ones & self._selection.kept & ~self._selection.variable).sum()):
@@ -317,7 +404,9 @@ class Sample:
     @cached_property
     def summary(self) -> Summary:
         """The figures that ``coalescent check`` prints."""
-        return Summary.of(self._sites, self._selection)
+        if self.phased:
+            return Summary.of(self._sites, self._selection)
+        return Summary.of(self.with_any_phase()._sites, self._selection, phased=False)
 
     def alleles(self) -> AlleleCounts:
         """The counts of the distinct sequences, for the infinite-alleles model."""
@@ -356,7 +445,7 @@ class Sample:
         if self._selection.outgroup is not None:
             return allele_indices(self._alignment.cells[self._selection.outgroup, self._selection.variable])
         if self.root == "consensus":
-            return np.asarray(self._sites.allele_counts.argmax(axis=0), np.uint8)
+            return np.asarray(self.allele_counts.argmax(axis=0), np.uint8)
         return np.zeros(self.num_sites, np.uint8) if self.root == "zeros" else None
 
     def __setattr__(self, name: str, value: object) -> NoReturn:
@@ -366,7 +455,7 @@ class Sample:
         self.__setattr__(name, None)
 
     def __repr__(self) -> str:
-        if not self.has_complete_columns:
+        if not (self.has_complete_columns and self.phased):
             return f"Sample(n={self.n}, root={self.root!r})"
         return (
             f"Sample(n={self.n}, haplotypes={len(self.counts)}, sites={self.num_sites}, root={self.root!r})"
