@@ -15,6 +15,8 @@ from .inference.likelihoods import likelihood as likelihood
 from .inference.likelihoods import likelihood_curve as likelihood_curve
 from .inference.surface import likelihood_surface as likelihood_surface
 from .io.reading import read as read
+from .io.reading import read_loci as read_loci
+from .io.tallying import read_tallies as read_tallies
 from .io.writing import write as write
 from .models.demography import ConstantSize as ConstantSize
 from .models.demography import ExponentialGrowth as ExponentialGrowth

@@ -18,8 +18,10 @@ _PLANS = {
 
 class Overview(Displayed):
     def __init__(self, sample: Sample) -> None:
-        self.sample, self.notes, self._fits = sample, sample.notes, sample.fits_infinite_sites()
-        self._statistics = summarise(sample, ["thetaW", "D", "haplotype_diversity"], split=False)
+        self.sample, self.notes = sample, sample.notes
+        self._fits = sample.fits_infinite_sites() if sample.phased else None
+        names = ["thetaW", "D", "haplotype_diversity"] if sample.phased else ["thetaW", "D"]
+        self._statistics = summarise(sample.with_any_phase(), names, split=False)
         self.structure = measure_structure(sample)
 
     def to_dict(self) -> dict[str, Any]:
@@ -28,7 +30,10 @@ class Overview(Displayed):
             "length": sample.length,
             "root": sample.root,
             "fits_infinite_sites": self._fits,
+            "phased": sample.phased,
+            "haplotype_diversity": None,
             **self._statistics,
+            "dates": plain(sample.dates),
             "populations": sample.population_sizes,
             "structure": plain(self.structure),
             "saving": plain(sample.saving),
@@ -38,7 +43,7 @@ class Overview(Displayed):
     def summary(self) -> str:
         sample, summary, statistics = self.sample, self.sample.summary, self._statistics
 
-        def with_sites(number: int, positions: tuple[int, ...]) -> str:
+        def with_sites(number: int | None, positions: tuple[int, ...]) -> str:
             return f"{number} (at {listed(positions)})" if positions else "0"
 
         per_site = "" if sample.length is None else f", {summary.pi / sample.length:.6g} per kept column"
@@ -53,15 +58,22 @@ class Overview(Displayed):
             "π": f"{summary.pi:.6g} per locus{per_site}",
             "Watterson's θ": f"{statistics['thetaW']:.4g} per locus",
             "Tajima's D": f"{statistics['D']:.2f}",
-            "haplotype diversity": f"{statistics['haplotype_diversity']:.3f}",
-            "root": sample.root,
         }
+        if sample.phased:
+            rows["haplotype diversity"] = f"{statistics['haplotype_diversity']:.3f}"
+        else:
+            rows["haplotypes"] = rows["conflicting pairs"] = "unknown (unphased)"
+        rows["root"] = sample.root
+        if sample.dates:
+            rows["sampled"] = sample.dates.span
         if sizes := sample.population_sizes:
             rows["populations"] = listed([f"{label} ({n})" for label, n in sizes.items()])
         if self.structure:
             rows["Φ_ST"] = f"{self.structure.phi_st:.3f} (p = {self.structure.p:.2g})"
         plan = _PLANS[sample.conflicts]
-        if self._fits:
+        if not sample.phased:
+            verdict = "The genotypes are unphased, so only analyses of allele counts can use them."
+        elif self._fits:
             verdict = "The data fit the infinite-sites model."
         elif summary.conflicting_pairs or summary.multiallelic_columns:
             verdict = f"Some sites break the infinite-sites model. {plan}"

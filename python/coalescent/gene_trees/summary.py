@@ -24,7 +24,7 @@ class Summary:
     variable_columns, multiallelic_columns
         Columns with at least two alleles, and those among them with three or four.
     haplotypes
-        Distinct sequences.
+        Distinct sequences. Like ``conflicting_pairs``, it is None for a sample without phase.
     conflicting_pairs, conflicting_sites
         Pairs of two-allele columns that show all four gametes, and their positions, most conflicts first.
     multiallelic_sites
@@ -39,18 +39,18 @@ class Summary:
     masked_columns: int
     variable_columns: int
     multiallelic_columns: int
-    haplotypes: int
-    conflicting_pairs: int
+    haplotypes: int | None
+    conflicting_pairs: int | None
     conflicting_sites: tuple[int, ...]
     multiallelic_sites: tuple[int, ...]
     pi: float
 
     @classmethod
-    def of(cls, sites: Sites, selection: Selection) -> Self:
+    def of(cls, sites: Sites, selection: Selection, phased: bool = True) -> Self:
         n = int(sites.counts.sum())
         multiallelic = sites.num_alleles > 2
         # The linear test spares clean data the quadratic one.
-        conflicts = np.zeros(0, np.int64) if fits_one_tree(sites) else sites.conflicts
+        conflicts = np.zeros(0, np.int64) if not phased or fits_one_tree(sites) else sites.conflicts
         worst = np.argsort(-conflicts, kind="stable")[: np.count_nonzero(conflicts)]
         copies = sites.counts[:, None].astype(np.uint32)
         [(_, pi)] = _core.observed_statistics(["pi"], sites.alleles, copies, None)
@@ -61,8 +61,8 @@ class Summary:
             masked_columns=int(selection.masked.sum()),
             variable_columns=len(sites.positions),
             multiallelic_columns=int(multiallelic.sum()),
-            haplotypes=len(sites.counts),
-            conflicting_pairs=int(conflicts.sum()) // 2,
+            haplotypes=len(sites.counts) if phased else None,
+            conflicting_pairs=int(conflicts.sum()) // 2 if phased else None,
             conflicting_sites=tuple(sites.positions[worst].tolist()),
             multiallelic_sites=tuple(sites.positions[multiallelic].tolist()),
             pi=pi,
