@@ -4,20 +4,34 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from coalescent import _core
+from coalescent._util.arrays import Floats
 from coalescent._util.checks import positive_number, whole_number
 from coalescent.errors import InputError
 
 ENGINES = ("auto", "exact", "mean-field", "mcmc", "spectrum")
 RULES = ("egt", "sd", "huw")
 NAMES = f"{', '.join(ENGINES + RULES)}, singleton[:RULE] and lineages=K[:RULE]"
+EXACT_STEPS = re.compile(r"(?:singleton|lineages=([0-9]{1,9}))(?::(.+))?")
 NO_CAP = 2**31
 
 Moves = _core.Moves
 # Takes the legal moves of many particles, and returns a weight for each.
 Rule = Callable[[Moves], ArrayLike]
+
+
+def number_for_each(moves: Moves, returned: ArrayLike, author: str) -> Floats:
+    """What a user's function returned, as the core takes it. A single number stands for every move."""
+    values = np.asarray(returned)
+    if values.shape not in ((), (len(moves),)) or values.dtype.kind not in "biuf":
+        raise InputError(
+            f"{author} must return a number for each of the {len(moves)} moves, not an array of "
+            f"{values.dtype} with shape {values.shape}"
+        )
+    return np.ascontiguousarray(values, float) if values.ndim else np.full(len(moves), values, float)
 
 
 @dataclass(frozen=True)
@@ -59,9 +73,7 @@ def is_step_rule(method: Method) -> bool:
 def checked_method(method: Method) -> Method:
     if is_step_rule(method) or (isinstance(method, str) and method in ENGINES):
         return method
-    if isinstance(method, str) and (
-        match := re.fullmatch(r"(?:singleton|lineages=([0-9]{1,9}))(?::(.+))?", method)
-    ):
+    if isinstance(method, str) and (match := EXACT_STEPS.fullmatch(method)):
         return ExactSteps(match[2], None, int(match[1])) if match[1] else ExactSteps(match[2])
     raise InputError(f"the methods are {NAMES}, or a function; not {method!r}")
 
