@@ -23,6 +23,10 @@ from .models.demography import ExponentialGrowth as ExponentialGrowth
 from .models.demography import Populations as Populations
 from .models.demography import Skyline as Skyline
 from .models.model import Model as Model
+from .models.process import Merge as Merge
+from .models.process import Migrate as Migrate
+from .models.process import Mutate as Mutate
+from .models.process import Process as Process
 from .output.reports import report as report
 from .output.tree_diagram import TreeDiagram as TreeDiagram
 from .samples.alleles import AlleleCounts as AlleleCounts

@@ -9,6 +9,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+from coalescent.cli._user_code import method_named
 from coalescent.engines.methods import NAMES
 from coalescent.errors import InputError
 from coalescent.models.priors import parse_distribution
@@ -77,7 +78,7 @@ GROUPS = {
         "data_sets": Option("--data-sets", "for each θ and size", "N", int),
     },
     "the run": {
-        "method": Option("--method", NAMES, "METHOD", str),
+        "method": Option("--method", f"{NAMES}; or your own, as MODULE:FUNCTION", "METHOD", str),
         "standard_error": Option(
             "--standard-error", "of the log-likelihood, at which to stop (default: 0.01)", "E"
         ),
@@ -122,6 +123,10 @@ def keywords(args: argparse.Namespace, function: Callable[..., object], *but: st
     """The function's keywords that the user gave."""
     offered = [name for name in inspect.signature(function).parameters if name in OPTIONS and name not in but]
     given = {name: value for name in offered if (value := getattr(args, OPTIONS[name].dest)) is not None}
+    if "method" in given:
+        given["method"] = method_named(given["method"])
+    if "methods" in given:
+        given["methods"] = [method_named(name) for name in given["methods"]]
     if getattr(args, "mutation_rate_sd", None) is not None:
         if given.keys().isdisjoint(_RATES):
             raise InputError("--mutation-rate-sd needs --mutation-rate or --site-mutation-rate")

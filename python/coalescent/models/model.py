@@ -7,6 +7,7 @@ from typing import Self
 from coalescent._util.checks import truth
 from coalescent.errors import InputError
 from coalescent.models.demography import ConstantSize, Demography, ExponentialGrowth, growing_at
+from coalescent.models.process import Process
 
 
 class Mutation(StrEnum):
@@ -24,6 +25,8 @@ class Model:
     demography: Demography = ConstantSize()  # noqa: RUF009
     mutation: Mutation = Mutation.INFINITE_SITES
     fit_growth: bool = False
+    # A user's own law of the genealogy, in place of the demography.
+    process: Process | None = None
 
     @classmethod
     def checked(

@@ -47,6 +47,8 @@ pub struct Draws {
     pub coalescence_times: Vec<f64>,
     /// From [`Detail::Events`], youngest first.
     pub events: Vec<Event>,
+    /// Under a process with listed moves, the kind of each of those events.
+    pub kinds: Vec<u32>,
 }
 
 impl Draws {
@@ -57,6 +59,7 @@ impl Draws {
         self.mutation_lineages.clear();
         self.coalescence_times.clear();
         self.events.clear();
+        self.kinds.clear();
     }
 
     /// The events of each draw.
