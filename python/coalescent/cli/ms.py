@@ -26,12 +26,13 @@ Simulates samples with the flags and the output of Hudson's ms. Time is in 4N ge
   -eG, -eg, -eN, -en, -eM, -em, -ema            the same from a time on, which comes first
   -es T I P       split a deme, keeping P       -ej T I J       join deme I to deme J
   -seeds A B C    repeat a run                  -f FILE         more flags from a file
+  -times T1..TN   the time at which each sequence was sampled, which ms itself lacks
   tbs             in place of a number: read it from standard input for each replicate
 """
 
 
 class _Values:
-    """The words on standard input, read as they are needed."""
+    """Reads the words on standard input as they are needed."""
 
     def __init__(self) -> None:
         self._words: list[bytes] = []
@@ -48,7 +49,7 @@ class _Values:
         return self._words
 
     def take(self, rows: int, width: int) -> tuple[int, bytes]:
-        """Up to so many whole rows: those that have arrived, or else the next."""
+        """Takes up to so many whole rows: those that have arrived, or else the next."""
         rows = min(rows, len(self.peek(width)) // width)
         if rows == 0 and self._words:
             raise InputError(f"standard input ends within a row of tbs values: {len(self._words)} of {width}")

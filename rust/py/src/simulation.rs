@@ -1,4 +1,4 @@
-//! The simulator, and the statistics of simulated and observed samples.
+//! The simulator, and the statistics of simulated samples.
 
 use std::io::Write;
 use std::sync::Mutex;
@@ -6,7 +6,7 @@ use std::sync::Mutex;
 use coalescent_core::ms::command::{Action, Command};
 use coalescent_core::ms::{self, Layout, Writer};
 use coalescent_core::simulation::{self, Sequences, Summariser, Workspace};
-use coalescent_core::statistics::{self, Tally};
+use coalescent_core::statistics;
 use coalescent_core::support::workers::Workers;
 use numpy::ndarray::Array2;
 use numpy::{IntoPyArray, PyArray1, PyArray2, PyArrayMethods, PyReadonlyArray2};
@@ -32,21 +32,6 @@ impl Statistics {
     #[getter]
     fn names(&self) -> Vec<String> {
         self.0.names.clone()
-    }
-
-    /// From the derived counts by deme of each varying site, and the copies of each haplotype.
-    fn observe(&self, derived: PyReadonlyArray2<u32>, haplotypes: Vec<f64>) -> Vec<f64> {
-        let (derived, mut tally, mut row) =
-            (derived.as_array(), Tally::default(), vec![0.0; self.0.names.len()]);
-        let counts: Vec<u32> = match self.0.groups() {
-            [_] => derived.rows().into_iter().map(|site| site.sum()).collect(),
-            _ => derived.iter().copied().collect(),
-        };
-        tally.reset(&self.0);
-        tally.add(&self.0, &counts, &vec![1; derived.nrows()]);
-        tally.add_haplotypes(haplotypes.into_iter());
-        tally.write(&self.0, &mut row);
-        row
     }
 }
 

@@ -4,12 +4,17 @@ use crate::support::error::{Error, Result, require};
 
 pub const MAX_SEQUENCES: usize = 10_000_000;
 pub const MAX_DEMES: usize = 1000;
+/// Numbers are multiplied and divided by one another, which must stay within the range of a float.
+const LARGEST: f64 = 1e100;
+const SMALLEST: f64 = 1e-100;
 
 /// What a number means, and so which values it may take.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 enum Role {
     Real,
     NotNegative,
+    /// Of events that are simulated one by one.
+    Rate,
     Positive,
     AtLeastOne,
     Chance,
@@ -25,6 +30,7 @@ impl Role {
         let (fits, wanted) = match self {
             Role::Real => (true, "a finite number"),
             Role::NotNegative => (value >= 0.0, "a number of 0 or more"),
+            Role::Rate => ((0.0..=1e9).contains(&value), "a number of 0 or more, up to 1e9"),
             Role::Positive => (value > 0.0, "a number above 0"),
             Role::AtLeastOne => (value >= 1.0, "a number of 1 or more"),
             Role::Chance => ((0.0..=1.0).contains(&value), "a probability"),
@@ -33,7 +39,11 @@ impl Role {
             Role::Sites => (whole(2.0, 4e9), "a whole number of sites from 2 to 4e9"),
             Role::Decimals => (whole(0.0, 15.0), "a whole number from 0 to 15"),
         };
-        if fits && value.is_finite() { Ok(()) } else { Err(wanted) }
+        if !(fits && value.is_finite()) {
+            return Err(wanted);
+        }
+        let is_extreme = value.abs() > LARGEST || (value != 0.0 && value.abs() < SMALLEST);
+        if is_extreme { Err("a number whose size is from 1e-100 to 1e100") } else { Ok(()) }
     }
 }
 
@@ -48,6 +58,7 @@ pub enum Action {
     MinorCount,
     Recombination,
     Conversion,
+    SamplingTimes,
     Growth,
     DemeGrowth,
     Size,
@@ -60,8 +71,9 @@ pub enum Action {
     Join,
 }
 
-/// Flags that start with `-e` take a time first. `-I`, `-ma` and `-ema` go on with a list.
-const FLAGS: [(&str, Action, &[Role]); 23] = {
+/// Flags that start with `-e` take a time first. `-I`, `-ma`, `-ema` and `-times` go on with a list.
+/// That last one, which dates each sequence, is not in `ms`.
+const FLAGS: [(&str, Action, &[Role]); 24] = {
     use Role::*;
     [
         ("-t", Action::Theta, &[NotNegative]),
@@ -70,20 +82,21 @@ const FLAGS: [(&str, Action, &[Role]); 23] = {
         ("-L", Action::Times, &[]),
         ("-p", Action::Precision, &[Decimals]),
         ("-F", Action::MinorCount, &[Count]),
-        ("-r", Action::Recombination, &[NotNegative, Sites]),
-        ("-c", Action::Conversion, &[NotNegative, AtLeastOne]),
+        ("-r", Action::Recombination, &[Rate, Sites]),
+        ("-c", Action::Conversion, &[Rate, AtLeastOne]),
+        ("-times", Action::SamplingTimes, &[]),
         ("-G", Action::Growth, &[Real]),
         ("-g", Action::DemeGrowth, &[Deme, Real]),
         ("-n", Action::DemeSize, &[Deme, Positive]),
         ("-I", Action::Islands, &[Deme]),
-        ("-m", Action::OneMigration, &[Deme, Deme, NotNegative]),
+        ("-m", Action::OneMigration, &[Deme, Deme, Rate]),
         ("-ma", Action::Matrix, &[]),
         ("-eG", Action::Growth, &[Real]),
         ("-eg", Action::DemeGrowth, &[Deme, Real]),
         ("-eN", Action::Size, &[Positive]),
         ("-en", Action::DemeSize, &[Deme, Positive]),
-        ("-eM", Action::Migration, &[NotNegative]),
-        ("-em", Action::OneMigration, &[Deme, Deme, NotNegative]),
+        ("-eM", Action::Migration, &[Rate]),
+        ("-em", Action::OneMigration, &[Deme, Deme, Rate]),
         ("-ema", Action::Matrix, &[Deme]),
         ("-es", Action::Split, &[Deme, Chance]),
         ("-ej", Action::Join, &[Deme, Deme]),
@@ -126,6 +139,10 @@ pub struct Command {
 struct Parser<'a> {
     words: std::iter::Peekable<std::slice::Iter<'a, &'a str>>,
     command: Command,
+}
+
+fn is_flag(word: &str) -> bool {
+    FLAGS.iter().any(|(flag, ..)| *flag == word)
 }
 
 fn parameter_name(word: &str) -> Option<&str> {
@@ -185,18 +202,24 @@ impl Parser<'_> {
             (0..demes).try_for_each(|_| self.number(name, Role::Count).map(drop))?;
             match self.words.peek().is_some_and(|word| !word.starts_with('-') || word.parse::<f64>().is_ok())
             {
-                true => drop(self.number(name, Role::NotNegative)?),
+                true => drop(self.number(name, Role::Rate)?),
                 false => self.command.numbers.push(0.0),
             }
         }
+        if action == Action::SamplingTimes {
+            let size = self.command.sample_size;
+            let given = self.words.clone().take_while(|word| !is_flag(word)).count();
+            require!(given == size, "{name} needs a sampling time for each of {size} sequences, not {given}");
+            (0..size).try_for_each(|_| self.number(name, Role::NotNegative).map(drop))?;
+        }
         for entry in 0..if action == Action::Matrix { demes * demes } else { 0 } {
             if entry % (demes + 1) != 0 {
-                self.number(name, Role::NotNegative)?;
+                self.number(name, Role::Rate)?;
                 continue;
             }
             // The diagonal is ignored, though a `tbs` there still takes its turn.
             let word = self.word(name)?;
-            require!(!FLAGS.iter().any(|(flag, ..)| *flag == word), "{name} needs {} values", demes * demes);
+            require!(!is_flag(word), "{name} needs {} values", demes * demes);
             if word == "tbs" {
                 self.parameter("tbs");
             }
@@ -230,8 +253,10 @@ impl Command {
     pub fn fill(&self, parameters: &[f64], numbers: &mut [f64]) -> Result<()> {
         for &Blank { number, parameter, role, flag } in &self.blanks {
             let (name, value) = (&self.parameters[parameter], parameters[parameter]);
+            // A prior may draw a rate that is all but 0.
+            let value = if value.abs() < SMALLEST && role != Role::Positive { 0.0 } else { value };
             role.check(value)
-                .map_err(|wanted| Error::Input(format!("{flag} needs {wanted}, but {name} is {value}")))?;
+                .map_err(|wanted| Error::Input(format!("{flag} needs {wanted}, but {name} is {value:?}")))?;
             numbers[number] = value;
         }
         Ok(())

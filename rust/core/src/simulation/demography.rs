@@ -5,16 +5,20 @@ use rand::RngExt;
 use super::scenario::Scenario;
 use crate::Control;
 use crate::ms::command::{Action, Flag};
-use crate::support::error::{Error, Result};
+use crate::support::error::{Error, Result, require};
 use crate::support::lanes;
 use crate::support::random::{Rng, exponential};
 use crate::tree::Genealogy;
 
 /// Events between looks at the [`Control`], and at whether the lineages can still meet.
 const PATIENCE: u32 = 1 << 14;
+const MAX_EVENTS: u32 = 1_000_000_000;
 
-/// What lineages are, and what becomes of them. At the start, lineage i is the sample's sequence i.
+/// What lineages are, and what becomes of them.
 pub trait Lineages {
+    /// Starts the lineage of a sequence, which takes the sequence's number.
+    fn sample(&mut self, sequence: u32, deme: usize, time: f64);
+
     /// The parent of two lineages, unless nothing is left to follow in it.
     fn coalesce(&mut self, a: u32, b: u32, time: f64) -> Option<u32>;
 
@@ -33,6 +37,11 @@ pub trait Lineages {
 
 /// Without recombination, a lineage is just a node.
 impl Lineages for Genealogy {
+    #[inline(always)]
+    fn sample(&mut self, sequence: u32, _deme: usize, time: f64) {
+        self.times[sequence as usize] = time;
+    }
+
     #[inline(always)]
     fn coalesce(&mut self, a: u32, b: u32, time: f64) -> Option<u32> {
         Some(self.add(a, b, time))
@@ -99,6 +108,7 @@ pub struct Demography {
     count: usize,
     /// Backwards rates, from the row's deme to the column's.
     migration: Vec<f64>,
+    /// With those that are yet to be sampled.
     lineages: usize,
     any_growth: bool,
 }
@@ -114,19 +124,31 @@ impl Demography {
     ) -> Result<()> {
         self.start(scenario, all);
         let (mut time, mut changes, mut events) = (0.0_f64, &scenario.changes[..], 0_u32);
+        let mut arrivals = &scenario.arrivals[..];
         while self.lineages > 1 {
+            // A sequence is sampled before any change at the same time, which then acts on it too.
+            while let Some((arrival, rest)) = arrivals.split_first().filter(|(first, _)| first.time <= time) {
+                self.demes[arrival.deme].lineages.push(arrival.sequence);
+                all.sample(arrival.sequence, arrival.deme, time);
+                arrivals = rest;
+            }
             while let Some(((_, flag), rest)) = changes.split_first().filter(|(change, _)| change.0 <= time) {
                 self.change(flag, &scenario.numbers[flag.start..flag.end], time, all, rng);
                 changes = rest;
             }
             self.refresh();
             let end = changes.first().map_or(f64::INFINITY, |change| change.0);
+            let end = arrivals.first().map_or(end, |arrival| end.min(arrival.time));
             while self.lineages > 1 && time < end {
                 time = self.event(time, end, all, rng)?;
-                events = events.wrapping_add(1);
+                events += 1;
                 if events % PATIENCE == 0 {
                     control.check()?;
-                    time = if changes.is_empty() && !self.can_meet(time) { f64::INFINITY } else { time };
+                    require!(
+                        events < MAX_EVENTS,
+                        "one replicate has over {MAX_EVENTS} events; lower the rates"
+                    );
+                    time = if end == f64::INFINITY && !self.can_meet(time) { f64::INFINITY } else { time };
                 }
             }
             if time == f64::INFINITY {
@@ -144,8 +166,10 @@ impl Demography {
         for (index, deme) in self.demes.iter_mut().enumerate() {
             let (first, size) = (self.lineages as u32, scenario.samples.get(index).copied().unwrap_or(0));
             deme.lineages.clear();
-            deme.lineages.extend(first..first + size);
-            deme.lineages.iter().for_each(|&lineage| all.moved(lineage, index));
+            if scenario.arrivals.is_empty() {
+                deme.lineages.extend(first..first + size);
+                (first..first + size).for_each(|sequence| all.sample(sequence, index, 0.0));
+            }
             (deme.inverse_size, deme.since, deme.growth) = (1.0, 0.0, 0.0);
             self.lineages += size as usize;
         }

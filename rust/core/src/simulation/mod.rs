@@ -3,6 +3,7 @@
 //! Every replicate has a random stream of its own, so it is the same however the work is divided.
 
 mod demography;
+mod material;
 mod mutations;
 mod recombination;
 mod scenario;
@@ -23,6 +24,7 @@ use crate::{Control, Result};
 use demography::Demography;
 use mutations::Mutations;
 use recombination::Recombining;
+use sweep::Sweep;
 
 /// A command and a seed.
 #[derive(Debug, Clone)]
@@ -39,6 +41,7 @@ pub struct Workspace {
     recombining: Recombining,
     tree: Genealogy,
     mutations: Mutations,
+    sweep: Sweep,
 }
 
 /// One tree of a replicate, with its mutations.
@@ -81,48 +84,47 @@ impl Simulator {
         index: u64,
         space: &mut Workspace,
         control: &Control,
-        mut visit: impl FnMut(&Scenario, Stretch) -> Result<()>,
+        visit: impl FnMut(&Scenario, Stretch) -> Result<()>,
     ) -> Result<Replicate> {
-        let Workspace { scenario, demography, recombining, tree, mutations } = space;
+        let mut replicate = self.draw(index, space, control)?;
+        space.visit_trees(self.command.sample_size, &mut replicate.rng, control, visit)?;
+        Ok(replicate)
+    }
+
+    /// Leaves a replicate's ancestry, and the mutations on each branch, in the workspace.
+    #[inline(always)]
+    fn draw(&self, index: u64, space: &mut Workspace, control: &Control) -> Result<Replicate> {
+        let Workspace { scenario, demography, recombining, tree, mutations, .. } = space;
         control.check()?;
-        let (n, mut rng, recombines) =
-            (self.command.sample_size, self.streams.at(index), scenario.recombines());
-        if recombines {
+        let (n, mut rng) = (self.command.sample_size, self.streams.at(index));
+        let length = if scenario.recombines() {
             recombining.reset(scenario, n);
             demography.run(scenario, recombining, &mut rng, control)?;
+            mutations.on_graph(scenario, recombining.store.nodes(), n, &mut rng)?
         } else {
             tree.reset(n);
             demography.run(scenario, tree, &mut rng, control)?;
-        }
+            mutations.on_tree(scenario, tree, &mut rng)?
+        };
+        Ok(Replicate { length, rng })
+    }
+}
 
-        let (sweep, rate) =
-            (&mut recombining.sweep, scenario.theta.filter(|_| scenario.fixed_sites.is_none()));
-        let needs_every_tree = scenario.trees || scenario.times || scenario.minor_count > 1 || rate.is_none();
-        mutations.begin_at_rate(rate.unwrap_or(0.0), &mut rng);
-        // A fixed number of sites needs a first pass, for the length of the whole line.
-        for first_pass in scenario.fixed_sites.into_iter().map(Some).chain([None]) {
-            let mut whole = Some(0..scenario.sites);
-            if recombines {
-                sweep.rewind(n);
-            }
-            while let Some(sites) = if recombines { sweep.advance() } else { whole.take() } {
-                if recombines {
-                    control.check()?;
-                    if !needs_every_tree && mutations.skip(scenario, &sites, sweep.length()) {
-                        continue;
-                    }
-                    sweep.build(n, tree);
-                }
-                mutations.lay_out(scenario, &sites, tree)?;
-                if first_pass.is_none() {
-                    mutations.count(&mut rng)?;
-                    visit(scenario, Stretch { sites, tree, mutations: &mutations.counts })?;
-                }
-            }
-            if let Some(count) = first_pass {
-                mutations.begin_with_count(count, &mut rng);
-            }
+impl Workspace {
+    /// Visits the trees of the replicate that was last drawn.
+    #[inline(always)]
+    fn visit_trees(
+        &mut self,
+        sample_size: usize,
+        rng: &mut Rng,
+        control: &Control,
+        mut visit: impl FnMut(&Scenario, Stretch) -> Result<()>,
+    ) -> Result<()> {
+        let Workspace { scenario, recombining, tree, mutations, sweep, .. } = self;
+        if !scenario.recombines() {
+            return visit(scenario, Stretch { sites: 0..scenario.sites, tree, mutations: &mutations.counts });
         }
-        Ok(Replicate { length: mutations.length, rng })
+        sweep.place(recombining.store.nodes(), &mutations.hits, sample_size, rng)?;
+        sweep.visit(scenario, &mut recombining.store, sample_size, control, visit)
     }
 }

@@ -1,11 +1,10 @@
-//! Puts mutations on branches. All branches of all trees are laid end to end, and mutations are points on that line.
-
-use std::ops::Range;
+//! Puts mutations on branches. All branches are laid end to end, and mutations are points on that line.
 
 use rand::RngExt;
 use rand_distr::Poisson;
 
 use super::Scenario;
+use super::material::Node;
 use crate::support::error::{Error, Result, require};
 use crate::support::lanes;
 use crate::support::random::{Rng, exponential};
@@ -15,34 +14,15 @@ use crate::tree::Genealogy;
 const MANY_MUTATIONS: f64 = 24.0;
 const MAX_MUTATIONS: f64 = 1e9;
 
-#[derive(Debug, Default)]
-pub struct Mutations {
-    /// On the branch above each node of the latest tree.
-    pub counts: Vec<u32>,
-    /// The line so far, where its latest tree began, and where each of that tree's branches ends.
-    pub length: f64,
-    start: f64,
-    ends: Vec<f64>,
-    /// The next point. They are a Poisson process of some `rate`, or else so many more uniform points up to `end`.
+/// Points in rising order: a Poisson process of some `rate`, or else so many more uniform points up to `end`.
+struct Points {
     next: f64,
     rate: f64,
     left: usize,
     end: f64,
 }
 
-impl Mutations {
-    pub fn begin_at_rate(&mut self, rate: f64, rng: &mut Rng) {
-        (self.length, self.next, self.rate, self.left) = (0.0, 0.0, rate, 0);
-        self.advance(rng);
-    }
-
-    /// Begins again, with this many points on a line as long as the one that was just laid out.
-    pub fn begin_with_count(&mut self, count: usize, rng: &mut Rng) {
-        (self.end, self.left) = (self.length, if self.length > 0.0 { count } else { 0 });
-        (self.length, self.next, self.rate) = (0.0, 0.0, 0.0);
-        self.advance(rng);
-    }
-
+impl Points {
     #[inline(always)]
     fn advance(&mut self, rng: &mut Rng) {
         if self.rate > 0.0 {
@@ -55,60 +35,104 @@ impl Mutations {
             self.next = f64::INFINITY;
         }
     }
+}
 
-    /// Passes over a tree of this length if no mutation falls on it.
-    pub fn skip(&mut self, scenario: &Scenario, sites: &Range<u32>, length: f64) -> bool {
-        let end = self.length + scenario.share(sites.end - sites.start) * length;
-        let is_bare = end <= self.next;
-        self.length = if is_bare { end } else { self.length };
-        is_bare
-    }
+/// The mutations on the branch from a node of a recombining locus down to one of its children.
+#[derive(Debug, Clone, Copy)]
+pub struct Hit {
+    pub parent: u32,
+    pub child: u32,
+    pub count: u32,
+}
 
-    /// Adds a tree to the line. A branch counts in proportion to the tree's sites, and not at all if its
-    /// mutations would be too rare for `-F`.
+#[derive(Debug, Default)]
+pub struct Mutations {
+    /// Those on the branch above each node of a tree.
+    pub counts: Vec<u32>,
+    /// Those of a recombining locus.
+    pub hits: Vec<Hit>,
+    /// Where each branch ends on the line. One whose mutations would be too rare for `-F` has no length.
+    ends: Vec<f64>,
+}
+
+impl Mutations {
+    /// Sets `counts`, and returns the length of the branches that can mutate.
     #[inline(always)]
-    pub fn lay_out(&mut self, scenario: &Scenario, sites: &Range<u32>, tree: &Genealogy) -> Result<()> {
-        let (share, n, mut end) =
-            (scenario.share(sites.end - sites.start), tree.sample_size() as u32, self.length);
+    pub fn on_tree(&mut self, scenario: &Scenario, tree: &Genealogy, rng: &mut Rng) -> Result<f64> {
+        let (Mutations { counts, ends, .. }, n, mut end) = (self, tree.sample_size() as u32, 0.0);
         if scenario.minor_count > 1 {
-            tree.count_below(&[n], &mut self.counts);
+            tree.count_below(&[n], counts);
         }
-        let is_rare = |node: usize| self.counts[node].min(n - self.counts[node]) < scenario.minor_count;
-        self.ends.resize(tree.root(), 0.0);
-        for (node, (place, length)) in self.ends.iter_mut().zip(tree.lengths()).enumerate() {
-            end += if scenario.minor_count > 1 && is_rare(node) { 0.0 } else { share * length };
+        ends.resize(tree.root(), 0.0);
+        for (node, (place, length)) in ends.iter_mut().zip(tree.lengths()).enumerate() {
+            end += if scenario.minor_count > 1 && scenario.is_rare(counts[node], n) { 0.0 } else { length };
             *place = end;
         }
-        (self.start, self.length) = (self.length, end);
-        require!(end.is_finite(), "the genealogy is too long for the range of a float");
-        require!(end * self.rate < MAX_MUTATIONS, "a replicate would have over {MAX_MUTATIONS:e} mutations");
-        Ok(())
+        counts.clear();
+        counts.resize(ends.len(), 0);
+        scatter(scenario, ends, rng, |branch, count| counts[branch] += count)?;
+        Ok(end)
     }
 
-    /// Counts the points on each branch of the latest tree.
-    #[inline(always)]
-    pub fn count(&mut self, rng: &mut Rng) -> Result<()> {
-        self.counts.clear();
-        self.counts.resize(self.ends.len(), 0);
-        let mean = (self.length - self.start) * self.rate;
-        let (is_sparse, mut branch) = (mean < MANY_MUTATIONS.max(self.ends.len() as f64 / 4.0), 0);
-        while self.next < self.length {
-            if is_sparse {
-                branch = self.ends.partition_point(|&end| end <= self.next);
-            } else {
-                while self.ends[branch] <= self.next {
-                    branch += 1;
-                }
-                let mean = (self.ends[branch] - self.next) * self.rate;
-                if mean > MANY_MUTATIONS {
-                    let law = Poisson::new(mean).map_err(|error| Error::Input(error.to_string()))?;
-                    self.counts[branch] += rng.sample(law) as u32;
-                    self.next = self.ends[branch];
-                }
+    /// Sets `hits`, and returns the length of the branches that can mutate, as a mean over sites.
+    pub fn on_graph(&mut self, scenario: &Scenario, nodes: &[Node], n: usize, rng: &mut Rng) -> Result<f64> {
+        let (Mutations { hits, ends, .. }, per_site, mut end) = (self, scenario.share(1), 0.0);
+        ends.resize(2 * (nodes.len() - n), 0.0);
+        for (places, parent) in ends.chunks_exact_mut(2).zip(&nodes[n..]) {
+            let share = f64::from(parent.right - parent.left) * per_site;
+            for (place, child) in places.iter_mut().zip(parent.children) {
+                let child = &nodes[child as usize];
+                let is_rare = scenario.minor_count > 1 && scenario.is_rare(child.tips, n as u32);
+                end += if is_rare { 0.0 } else { share * (parent.time - child.time) };
+                *place = end;
             }
-            self.counts[branch] += 1;
-            self.advance(rng);
         }
-        Ok(())
+        hits.clear();
+        // A branch gets a hit for each mutation while they are few, and many branches could fill memory so.
+        let gathers = end * scenario.theta.unwrap_or(0.0) > 1e6 || scenario.fixed_sites.is_some();
+        scatter(scenario, ends, rng, |branch, count| {
+            let parent = n + branch / 2;
+            let hit = Hit { parent: parent as u32, child: nodes[parent].children[branch % 2], count };
+            match hits.last_mut() {
+                Some(last) if gathers && (last.parent, last.child) == (hit.parent, hit.child) => {
+                    last.count += count
+                }
+                _ => hits.push(hit),
+            }
+        })?;
+        Ok(end)
     }
+}
+
+/// Draws the points on a line, and adds them to the branches that have these ends.
+#[inline(always)]
+fn scatter(scenario: &Scenario, ends: &[f64], rng: &mut Rng, mut add: impl FnMut(usize, u32)) -> Result<()> {
+    let end = ends[ends.len() - 1];
+    let (rate, left) = match scenario.fixed_sites {
+        Some(count) => (0.0, if end > 0.0 { count } else { 0 }),
+        None => (scenario.theta.unwrap_or(0.0), 0),
+    };
+    require!(end.is_finite(), "the genealogy is too long for the range of a float");
+    require!(end * rate < MAX_MUTATIONS, "a replicate would have over {MAX_MUTATIONS:e} mutations");
+    let (is_sparse, mut branch) = (end * rate < MANY_MUTATIONS.max(ends.len() as f64 / 4.0), 0);
+    let mut points = Points { next: 0.0, rate, left, end };
+    points.advance(rng);
+    while points.next < end {
+        if is_sparse {
+            branch = ends.partition_point(|&end| end <= points.next);
+        } else {
+            while ends[branch] <= points.next {
+                branch += 1;
+            }
+            let mean = (ends[branch] - points.next) * rate;
+            if mean > MANY_MUTATIONS {
+                let law = Poisson::new(mean).map_err(|error| Error::Input(error.to_string()))?;
+                add(branch, rng.sample(law) as u32);
+                points.next = ends[branch];
+            }
+        }
+        add(branch, 1);
+        points.advance(rng);
+    }
+    Ok(())
 }

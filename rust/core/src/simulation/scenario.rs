@@ -1,7 +1,17 @@
 //! A command with all of its numbers filled in and checked.
 
+use std::iter::repeat_n;
+
 use crate::ms::command::{Action, Command, Flag, MAX_DEMES};
 use crate::support::error::{Result, require};
+
+/// A dated sequence, as it joins its deme on the way back in time.
+#[derive(Debug, Clone, Copy)]
+pub struct Arrival {
+    pub time: f64,
+    pub deme: usize,
+    pub sequence: u32,
+}
 
 #[derive(Debug, Clone, Default)]
 pub struct Scenario {
@@ -10,6 +20,8 @@ pub struct Scenario {
     pub changes: Vec<(f64, Flag)>,
     /// The sequences from each deme.
     pub samples: Vec<u32>,
+    /// Every sequence, newest first, if the sample is dated.
+    pub arrivals: Vec<Arrival>,
     /// With those that splits add.
     pub all_demes: usize,
     pub theta: Option<f64>,
@@ -35,6 +47,11 @@ impl Scenario {
         f64::from(sites) / f64::from(self.sites)
     }
 
+    /// Whether `-F` rules out a mutation that so many of the sequences carry.
+    pub fn is_rare(&self, carriers: u32, sample_size: u32) -> bool {
+        carriers.min(sample_size - carriers) < self.minor_count
+    }
+
     pub fn has_mutations(&self) -> bool {
         self.theta.is_some() || self.fixed_sites.is_some()
     }
@@ -48,7 +65,7 @@ impl Scenario {
         }
         command.fill(parameters, &mut self.numbers)?;
         self.changes.clear();
-        let (mut rho, mut ratio) = (0.0, 0.0);
+        let (mut rho, mut ratio, mut sampling_times) = (0.0, 0.0, &[][..]);
         for flag in &command.flags {
             let values = &self.numbers[flag.start..flag.end];
             match flag.action {
@@ -60,6 +77,7 @@ impl Scenario {
                 Action::MinorCount => self.minor_count = values[0] as u32,
                 Action::Recombination => (rho, self.sites) = (values[0], values[1] as u32),
                 Action::Conversion => (ratio, self.tract) = (values[0], values[1]),
+                Action::SamplingTimes => sampling_times = values,
                 _ => self.changes.push((flag.time.map_or(-1.0, |time| self.numbers[time]), *flag)),
             }
             if flag.action == Action::Islands {
@@ -78,6 +96,14 @@ impl Scenario {
             (self.samples.iter().map(|&size| size as usize).sum::<usize>(), command.sample_size);
         require!(sampled == n, "the sample sizes in -I add up to {sampled}, not {n}");
         require!(self.minor_count as usize <= n / 2, "-F must be at most half the sample size");
+        if !sampling_times.is_empty() {
+            let demes =
+                self.samples.iter().enumerate().flat_map(|(deme, &size)| repeat_n(deme, size as usize));
+            let arrivals = (0..).zip(demes).zip(sampling_times);
+            self.arrivals.clear();
+            self.arrivals.extend(arrivals.map(|((sequence, deme), &time)| Arrival { time, deme, sequence }));
+            self.arrivals.sort_by(|a, b| a.time.total_cmp(&b.time));
+        }
         self.check_demes(command.demes)
     }
 

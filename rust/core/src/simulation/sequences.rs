@@ -11,6 +11,17 @@ use crate::support::random::{Rng, exponential};
 /// Sequences times sites in one replicate.
 const MAX_CELLS: usize = 2_000_000_000;
 
+/// Refuses sequences that are too large. A site's position and links, and the trees' nodes, take room as well.
+pub fn require_room(sample_size: usize, sites: usize, nodes: usize) -> Result<()> {
+    let cells = sites * (sample_size + 32) + 8 * nodes;
+    require!(
+        cells <= MAX_CELLS,
+        "one replicate's sequences would take over {} GB",
+        MAX_CELLS / 1_000_000_000
+    );
+    Ok(())
+}
+
 /// One replicate's sites, gathered tree by tree.
 #[derive(Debug, Default)]
 pub struct Sequences {
@@ -44,13 +55,7 @@ impl Sequences {
         if end == first {
             return Ok(());
         }
-        // A site's position and links, and a tree's nodes, take room as well.
-        let cells = end * (n + 32) + 8 * self.children.len();
-        require!(
-            cells <= MAX_CELLS,
-            "one replicate's sequences would take over {} GB",
-            MAX_CELLS / 1_000_000_000
-        );
+        require_room(n, end, self.children.len())?;
         // Most branches have few mutations, so writing four whatever the count avoids a mispredicted loop.
         self.nodes.resize(end + 4, 0);
         let mut next = first;

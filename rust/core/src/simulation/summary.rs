@@ -1,6 +1,6 @@
 //! Statistics of simulated samples, straight from the numbers of mutations and sequences on each branch.
 
-use super::{Simulator, Stretch, Workspace};
+use super::{Simulator, Workspace};
 use crate::statistics::{Statistics, Tally};
 use crate::support::error::require;
 use crate::support::random::scramble;
@@ -12,9 +12,10 @@ pub struct Summariser {
     space: Workspace,
     tally: Tally,
     below: Vec<u32>,
-    /// For each sequence, the sum of a random tag for each mutated branch above it. Equal sums are one haplotype.
+    /// For each mutated branch of a recombining locus, its sequences in each group and its mutations.
+    derived: Vec<u32>,
+    sites: Vec<u32>,
     tags: Vec<u64>,
-    inherited: Vec<u64>,
 }
 
 impl Summariser {
@@ -28,31 +29,96 @@ impl Summariser {
         row: &mut [f64],
         control: &Control,
     ) -> Result<()> {
-        let Summariser { space, tally, below, tags, inherited } = self;
-        let samples = &simulator.prepare(parameters, space)?.samples;
+        let samples = &simulator.prepare(parameters, &mut self.space)?.samples;
         require!(samples == statistics.samples(), "statistics need the same sample sizes in every replicate");
-        let (groups, mut branches) = (statistics.groups(), 0);
-        tally.reset(statistics);
-        tags.clear();
-        tags.resize(if statistics.needs_haplotypes() { simulator.command.sample_size } else { 0 }, 0);
-        simulator.replicate(index, space, control, |scenario, Stretch { tree, mutations, .. }| {
-            tree.count_below(groups, below);
-            tally.add(statistics, below, mutations);
-            tally.add_tree(statistics, tree, mutations, scenario.recombines());
-            if !tags.is_empty() {
-                inherited.resize(tree.times.len(), 0);
-                for (node, &count) in mutations.iter().enumerate().rev() {
-                    branches += 1;
-                    let own = if count > 0 { scramble(branches) } else { 0 };
-                    inherited[node] = inherited[tree.parents[node] as usize].wrapping_add(own);
-                }
-                tags.iter_mut().zip(&*inherited).for_each(|(tag, more)| *tag = tag.wrapping_add(*more));
-            }
-            Ok(())
-        })?;
-        tags.sort_unstable();
-        tally.add_haplotypes(tags.chunk_by(|a, b| a == b).map(|same| same.len() as f64));
-        tally.write(statistics, row);
+        let (mut replicate, n) =
+            (simulator.draw(index, &mut self.space, control)?, simulator.command.sample_size);
+        self.tally.reset(statistics);
+        if self.space.scenario.recombines() {
+            self.tally_graph(statistics, n);
+        } else {
+            self.tally_tree(statistics);
+        }
+        if statistics.needs_trees() {
+            self.space.visit_trees(n, &mut replicate.rng, control, |scenario, stretch| {
+                self.tally.add_tree(statistics, stretch.tree, stretch.mutations, scenario.recombines());
+                Ok(())
+            })?;
+        }
+        self.tally.write(statistics, row);
         Ok(())
     }
+
+    #[inline(always)]
+    fn tally_tree(&mut self, statistics: &Statistics) {
+        let Summariser { space: Workspace { tree, mutations, .. }, tally, below, tags, .. } = self;
+        tree.count_below(statistics.groups(), below);
+        tally.add(statistics, below, &mutations.counts);
+        if statistics.needs_haplotypes() {
+            tags.clear();
+            tags.extend(
+                (1..)
+                    .zip(&mutations.counts)
+                    .map(|(branch, &count)| if count > 0 { scramble(branch) } else { 0 }),
+            );
+            tags.push(0);
+            tally_haplotypes(tally, tags, tree.children.iter().copied());
+        }
+    }
+
+    fn tally_graph(&mut self, statistics: &Statistics, sample_size: usize) {
+        let Summariser { space, tally, below, derived, sites, tags } = self;
+        let (nodes, hits, groups) =
+            (space.recombining.store.nodes(), &space.mutations.hits, statistics.groups());
+        let children = || nodes[sample_size..].iter().map(|node| node.children);
+        derived.clear();
+        derived.resize(hits.len() * groups.len(), 0);
+        // The last group has the tips that the others leave, so one group needs no pass over the nodes.
+        let last = groups.len() - 1;
+        derived
+            .chunks_exact_mut(groups.len())
+            .zip(hits)
+            .for_each(|(row, hit)| row[last] = nodes[hit.child as usize].tips);
+        let mut first = 0;
+        for (group, &size) in groups[..last].iter().enumerate().filter(|&(_, &size)| size > 0) {
+            below.clear();
+            below.resize(nodes.len(), 0);
+            below[first..first + size as usize].fill(1);
+            first += size as usize;
+            for (node, [a, b]) in (sample_size..).zip(children()) {
+                below[node] = below[a as usize] + below[b as usize];
+            }
+            for (row, hit) in derived.chunks_exact_mut(groups.len()).zip(hits) {
+                row[group] = below[hit.child as usize];
+                row[last] -= row[group];
+            }
+        }
+        sites.clear();
+        sites.extend(hits.iter().map(|hit| hit.count));
+        tally.add(statistics, derived, sites);
+        if statistics.needs_haplotypes() {
+            tags.clear();
+            tags.resize(nodes.len(), 0);
+            hits.iter().for_each(|hit| tags[hit.child as usize] = scramble(u64::from(hit.child) + 1));
+            tally_haplotypes(tally, tags, children());
+        }
+    }
+}
+
+/// `tags` has a random word for each node with a mutation above it, and `children` those of the last nodes.
+/// A sequence inherits the sum of the words above it, and equal sums are one haplotype.
+fn tally_haplotypes(
+    tally: &mut Tally,
+    tags: &mut [u64],
+    children: impl DoubleEndedIterator<Item = [u32; 2]> + ExactSizeIterator,
+) {
+    let sample_size = tags.len() - children.len();
+    for (node, pair) in (sample_size..tags.len()).zip(children).rev() {
+        for child in pair {
+            tags[child as usize] = tags[child as usize].wrapping_add(tags[node]);
+        }
+    }
+    let sequences = &mut tags[..sample_size];
+    sequences.sort_unstable();
+    tally.add_haplotypes(sequences.chunk_by(|a, b| a == b).map(|same| same.len() as f64));
 }

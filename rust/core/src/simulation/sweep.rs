@@ -1,91 +1,104 @@
 //! Walks along a recombining locus, from one tree to the next.
 
-use std::ops::Range;
+use rand::RngExt;
 
+use super::material::{Node, Store};
+use super::mutations::Hit;
+use super::sequences::require_room;
+use super::{Scenario, Stretch};
+use crate::support::random::Rng;
 use crate::tree::Genealogy;
+use crate::{Control, Result};
 
-/// Two nodes coalesced over `left..right`. The record's number, after the sample's, is the new node.
-#[derive(Debug, Clone, Copy)]
-pub struct Record {
-    pub left: u32,
-    pub right: u32,
-    pub children: [u32; 2],
-    pub time: f64,
+/// A site in the upper half of a word and a node in the lower, so that words sort by site.
+fn at_site(site: u32, node: u32) -> u64 {
+    u64::from(site) << 32 | u64::from(node)
+}
+
+/// Takes the nodes of the first words, which are those before the site `end`.
+fn take_before<'a>(words: &mut &'a [u64], end: u32) -> impl Iterator<Item = usize> + use<'a> {
+    let count = words.iter().take_while(|&&word| word < at_site(end, 0)).count();
+    let (taken, rest) = words.split_at(count);
+    *words = rest;
+    taken.iter().map(|&word| word as u32 as usize)
 }
 
 #[derive(Debug, Clone, Default)]
 pub struct Sweep {
-    /// In order of time, which is the order that a genealogy needs.
-    pub records: Vec<Record>,
-    /// The ends of the trees.
-    pub breakpoints: Vec<u32>,
-    /// Site and record, wherever a record begins or ends.
+    /// Where each ancestor begins and ends, and where each mutation lies.
     changes: Vec<u64>,
-    /// The trees and the changes that have been passed.
-    passed: (usize, usize),
-    /// A bit for each record in the present tree, and the sum of their times.
+    mutations: Vec<u64>,
+    /// A bit for each ancestor in the present tree.
     present: Vec<u64>,
-    times: f64,
     /// Each node's number in the present tree.
     names: Vec<u32>,
+    tree: Genealogy,
+    counts: Vec<u32>,
 }
 
 impl Sweep {
-    pub fn clear(&mut self, sites: u32) {
-        self.records.clear();
-        self.breakpoints.clear();
-        self.breakpoints.extend([0, sites]);
+    /// Gives each mutation a site within its branch's stretch of the locus.
+    pub fn place(&mut self, nodes: &[Node], hits: &[Hit], sample_size: usize, rng: &mut Rng) -> Result<()> {
+        require_room(sample_size, hits.iter().map(|hit| hit.count as usize).sum(), 0)?;
+        self.mutations.clear();
+        for hit in hits {
+            let Node { left, right, .. } = nodes[hit.parent as usize];
+            self.mutations.extend((0..hit.count).map(|_| at_site(rng.random_range(left..right), hit.child)));
+        }
+        self.mutations.sort_unstable();
+        Ok(())
     }
 
-    /// Goes to before the first tree.
-    pub fn rewind(&mut self, sample_size: usize) {
-        self.breakpoints.sort_unstable();
-        self.breakpoints.dedup();
+    /// Visits the trees in order. Those without mutations are passed over, unless they are to be printed.
+    pub fn visit(
+        &mut self,
+        scenario: &Scenario,
+        store: &mut Store,
+        sample_size: usize,
+        control: &Control,
+        mut visit: impl FnMut(&Scenario, Stretch) -> Result<()>,
+    ) -> Result<()> {
+        store.breakpoints.sort_unstable();
+        store.breakpoints.dedup();
+        self.start(store.nodes(), sample_size, scenario.sites);
+        let Sweep { changes, mutations, present, names, tree, counts } = self;
+        let (mut changes, mut mutations, nodes) = (&changes[..], &mutations[..], store.nodes());
+        for ends in store.breakpoints.windows(2) {
+            control.check()?;
+            take_before(&mut changes, ends[1]).for_each(|node| present[node / 64] ^= 1 << (node % 64));
+            let mut mutated = take_before(&mut mutations, ends[1]).peekable();
+            if mutated.peek().is_none() && !scenario.trees && !scenario.times {
+                continue;
+            }
+            tree.reset(sample_size);
+            for (word, mut bits) in present.iter().copied().enumerate() {
+                while bits != 0 {
+                    let node = 64 * word + bits.trailing_zeros() as usize;
+                    let [a, b] = nodes[node].children.map(|child| names[child as usize]);
+                    names[node] = tree.add(a, b, nodes[node].time);
+                    bits &= bits - 1;
+                }
+            }
+            counts.clear();
+            counts.resize(tree.root(), 0);
+            mutated.for_each(|node| counts[names[node] as usize] += 1);
+            visit(scenario, Stretch { sites: ends[0]..ends[1], tree, mutations: counts })?;
+        }
+        Ok(())
+    }
+
+    fn start(&mut self, nodes: &[Node], sample_size: usize, sites: u32) {
         self.changes.clear();
-        let end = self.breakpoints[self.breakpoints.len() - 1];
-        for (number, record) in (0..).zip(&self.records) {
-            let sites = [record.left, record.right].into_iter().filter(|&site| site < end);
-            self.changes.extend(sites.map(|site| u64::from(site) << 32 | number));
+        for (number, node) in (0..).zip(nodes).skip(sample_size) {
+            self.changes.push(at_site(node.left, number));
+            self.changes.extend((node.right < sites).then_some(at_site(node.right, number)));
         }
         self.changes.sort_unstable();
         self.present.clear();
-        self.present.resize(self.records.len().div_ceil(64), 0);
+        self.present.resize(nodes.len().div_ceil(64), 0);
         self.names.clear();
-        self.names.extend(0..(sample_size + self.records.len()) as u32);
-        (self.passed, self.times) = ((0, 0), 0.0);
-    }
-
-    /// Moves to the next tree, and gives its sites.
-    pub fn advance(&mut self) -> Option<Range<u32>> {
-        let sites = self.breakpoints[self.passed.0]..*self.breakpoints.get(self.passed.0 + 1)?;
-        self.passed.0 += 1;
-        while let Some(&change) =
-            self.changes.get(self.passed.1).filter(|&&change| change >> 32 <= sites.start.into())
-        {
-            let (number, record) = (change as u32 as usize, self.records[change as u32 as usize]);
-            self.present[number / 64] ^= 1 << (number % 64);
-            self.times += if record.left == sites.start { record.time } else { -record.time };
-            self.passed.1 += 1;
-        }
-        Some(sites)
-    }
-
-    /// The present tree's branch length, without building it: each ancestor's time counts once, the root's twice.
-    pub fn length(&self) -> f64 {
-        let word = self.present.iter().rposition(|&bits| bits != 0).unwrap_or(0);
-        self.times + self.records[64 * word + self.present[word].ilog2() as usize].time
-    }
-
-    pub fn build(&mut self, sample_size: usize, tree: &mut Genealogy) {
-        tree.reset(sample_size);
-        for (word, mut bits) in self.present.iter().copied().enumerate() {
-            while bits != 0 {
-                let number = 64 * word + bits.trailing_zeros() as usize;
-                let Record { children: [a, b], time, .. } = self.records[number];
-                self.names[sample_size + number] =
-                    tree.add(self.names[a as usize], self.names[b as usize], time);
-                bits &= bits - 1;
-            }
-        }
+        self.names.extend(0..nodes.len() as u32);
+        self.tree.reset(sample_size);
+        self.tree.times.iter_mut().zip(&nodes[..sample_size]).for_each(|(time, tip)| *time = tip.time);
     }
 }
