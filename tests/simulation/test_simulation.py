@@ -277,3 +277,22 @@ def test_an_unknown_root_allows_only_folded_statistics():
 def test_bad_models(arguments, options, cause):
     with pytest.raises(co.InputError, match=cause):
         co.simulate(*arguments, **options).statistics()
+
+
+@pytest.mark.parametrize("rho", [1, 20, 300])
+def test_recombination_gives_a_pair_its_exact_variance(rho):
+    """Hudson (1983): trees that are x apart have a correlation of (x + 18) / (x² + 13x + 18)."""
+    theta, x = 30, np.linspace(0, rho, 200_001)
+    correlation = np.trapezoid(2 * (rho - x) / rho**2 * (x + 18) / (x**2 + 13 * x + 18), x)
+    found = co.simulate(f"2 -t {theta} -r {rho} 1000000", 600_000 // (rho + 10), random_seed=1).statistics()
+    assert_same_law(found["ss"], theta, math.sqrt(theta + theta**2 * correlation), math.inf, rho)
+
+
+def test_a_long_recombining_locus_keeps_statistics_and_sequences_equal():
+    """It is long enough for the store of pieces to be tidied, and has several demes and conversion."""
+    simulation = co.simulate("30 -t 200 -r 300 5000 -c 1 200 -I 4 10 0 12 8 5", 3, random_seed=1)
+    kinds = ["pi", "ss", "sfs", "pi_within", "pi_between", "haplotypes", "R2"]
+    columns = simulation.statistics(kinds)
+    for index, sample in enumerate(simulation):
+        expected = {name: column[index] for name, column in columns.items()}
+        assert co.summarise(sample, kinds, populations=list("1234")) == expected

@@ -2,7 +2,7 @@
 
 import ast
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import lru_cache, reduce
 from typing import Any
 
@@ -12,15 +12,17 @@ from coalescent._util.arrays import Floats
 from coalescent._util.wording import listed, quoted
 from coalescent.errors import InputError
 
-# An expression within a model's text. A colon or a comma marks one of YAML's own mappings.
-BLANK = re.compile(r"\{([^{}:,]+)\}")
-FUNCTIONS = {
+# An expression within a model's text. A colon marks one of YAML's own mappings.
+BLANK = re.compile(r"\{([^{}:]+)\}")
+FUNCTIONS: dict[str, np.ufunc] = {
     "exp": np.exp,
     "log": np.log,
     "log10": np.log10,
     "sqrt": np.sqrt,
     "abs": np.abs,
     "round": np.rint,
+    "min": np.minimum,
+    "max": np.maximum,
 }
 OPERATORS: dict[type, Callable[..., Any]] = {
     ast.Add: np.add,
@@ -45,7 +47,7 @@ def _parse(text: str) -> ast.expr:
 
 
 def names_in(text: str) -> set[str]:
-    """The parameters that an expression uses."""
+    """Returns the parameters that an expression uses."""
     try:
         nodes = list(ast.walk(_parse(text)))
     except (SyntaxError, ValueError, RecursionError, MemoryError):
@@ -55,7 +57,7 @@ def names_in(text: str) -> set[str]:
 
 
 def evaluate(text: str, values: Mapping[str, Floats], count: int) -> Floats:
-    """The value for each of ``count`` draws. A comparison is 1 where it holds and 0 elsewhere."""
+    """Returns the value for each of ``count`` draws. A comparison is 1 where it holds and 0 elsewhere."""
 
     def walk(node: ast.expr) -> Any:
         match node:
@@ -77,8 +79,8 @@ def evaluate(text: str, values: Mapping[str, Floats], count: int) -> Floats:
                 terms = [walk(term) for term in (first, *rest)]
                 holds = (OPERATORS[type(each)](*terms[i : i + 2]) for i, each in enumerate(relations))
                 result = reduce(np.logical_and, holds)
-            case ast.Call(ast.Name(name), [argument], []):
-                result = FUNCTIONS[name](walk(argument))
+            case ast.Call(ast.Name(name), arguments, []) if len(arguments) == FUNCTIONS[name].nin:
+                result = FUNCTIONS[name](*map(walk, arguments))
             case _:
                 raise SyntaxError
         return np.asarray(result, float)
@@ -90,6 +92,30 @@ def evaluate(text: str, values: Mapping[str, Floats], count: int) -> Floats:
         raise
     except (SyntaxError, KeyError, ValueError, OverflowError, RecursionError, MemoryError):
         raise _unreadable(text) from None
+
+
+def name_blanks(line: str) -> tuple[str, dict[str, str]]:
+    """Returns an ``ms`` line with a number or a plain name in each blank, and each name's expression."""
+    names: dict[str, str] = {}
+
+    def rename(blank: re.Match[str]) -> str:
+        text = blank[1].strip()
+        if not names_in(text):
+            return repr(float(evaluate(text, {}, 1)[0])).removesuffix(".0")
+        # The simulator's messages show the name, so it is the expression written as one word.
+        name = "".join(text.split())
+        names[name] = text
+        return f"{{{name}}}"
+
+    return BLANK.sub(rename, line), names
+
+
+def check_requirements(requirements: Iterable[str], values: Mapping[str, Floats], count: int) -> None:
+    for text in requirements:
+        if not evaluate(text, values, count).all():
+            raise InputError(
+                f"the demes model needs {text}, which its parameters can break; add a constraint"
+            )
 
 
 def _unreadable(text: str) -> InputError:

@@ -3,6 +3,7 @@
 import hashlib
 import re
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from coalescent._util.checks import resolve_seed
@@ -20,7 +21,7 @@ class MsCommand(NamedTuple):
 
     @staticmethod
     def parse(words: Sequence[str]) -> "MsCommand":
-        """From ``nsam [nreps] flags…``, with or without the program's name first."""
+        """Reads ``nsam [nreps] flags…``, with or without the program's name first."""
         words = list(words[1:] if words and words[0] == "ms" else words)
         if not words:
             raise InputError("an ms command starts with the sample size, as in '10 100 -t 5'")
@@ -40,6 +41,11 @@ class MsCommand(NamedTuple):
             ]
             del words[place : place + 4]
         return MsCommand(size, replicates, words, seeds)
+
+    def value_of(self, flag: str) -> str | None:
+        """Returns the word after the last use of a flag, or None if the command lacks it."""
+        values = [value for word, value in pairwise(self.flags) if word == flag]
+        return values[-1] if values else None
 
     @property
     def seed(self) -> int:

@@ -15,10 +15,8 @@ def parse_distribution(text: str) -> Any:
         raise InputError(f"{text!r} is not a distribution of scipy.stats, as in 'uniform(0.05, 1.45)'")
     parts = [part.rpartition("=") for part in found[2].split(",") if part.strip()]
     try:
-        frozen = family(
-            *(float(v) for key, _, v in parts if not key),
-            **{key.strip(): float(v) for key, _, v in parts if key},
-        )
+        values = [(key.strip(), _number(word, family)) for key, _, word in parts]
+        frozen = family(*(x for key, x in values if not key), **{key: x for key, x in values if key})
     except (TypeError, ValueError):
         frozen = None
     if frozen is None or not frozen.support()[0] <= frozen.support()[1]:
@@ -27,6 +25,12 @@ def parse_distribution(text: str) -> Any:
             "and scale"
         )
     return frozen
+
+
+def _number(text: str, family: Any) -> float:
+    """Reads a number. A discrete family cannot draw with a float where it counts things."""
+    value = float(text)
+    return int(value) if hasattr(family, "pmf") and value.is_integer() and abs(value) < 2**53 else value
 
 
 def describe(prior: Any) -> str:
