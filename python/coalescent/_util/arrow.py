@@ -1,6 +1,4 @@
-"""Numbers between numpy and Arrow by their buffers. Arrow's own converters first import pandas,
-which is slow.
-"""
+"""Passes numbers between NumPy and Arrow by their buffers, since Arrow's own converters import pandas."""
 
 from typing import Any
 
@@ -26,7 +24,7 @@ def text_to_arrow(texts: list[str]) -> Any:
 
 
 def to_numpy(column: Any, out: Floats | None = None) -> Floats:
-    """A chunked column of doubles without nulls."""
+    """Converts a chunked column of doubles that has no nulls."""
     parts = [
         np.frombuffer(part.buffers()[1], float, len(part), 8 * part.offset)
         for part in column.chunks

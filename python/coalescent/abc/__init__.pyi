@@ -1,3 +1,4 @@
+from .examples import example as example
 from .fits.checks import goodness_of_fit as goodness_of_fit
 from .fits.checks import predict as predict
 from .fits.choice import ModelChoice as ModelChoice

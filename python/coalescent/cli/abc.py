@@ -2,21 +2,28 @@
 
 import argparse
 import re
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-from coalescent._util.files import check_output, read_text, write_text
+from coalescent._util.files import check_output
 from coalescent._util.wording import counted, listed
+from coalescent.abc.examples import EXAMPLES, example
+from coalescent.abc.fits.adjustment import METHODS
+from coalescent.abc.fits.checks import goodness_of_fit, predict
 from coalescent.abc.fits.choice import CHOICE_METHODS, DEFAULT_CHOICE, choose_model
-from coalescent.abc.fits.fitting import METHODS, fit
+from coalescent.abc.fits.fitting import fit
 from coalescent.abc.fits.neighbours import OutsideError
-from coalescent.abc.fits.rejection import target_of
+from coalescent.abc.fits.posterior import Posterior
+from coalescent.abc.fits.rejection import ADVICE, target_of
 from coalescent.abc.fits.transforms import TRANSFORMS
 from coalescent.abc.fits.validation import validate
-from coalescent.abc.study import BUNDLED, FIT, Study, bundled
+from coalescent.abc.study import FitSection, Study, bundled
 from coalescent.abc.tables.storage import Folder
 from coalescent.abc.tables.table import Table
+from coalescent.alignments.selection import check_mask
+from coalescent.cli._data import add_reading_options, data_options
 from coalescent.cli._output import add_output_options, add_result_options, check_outputs, emit, save
 from coalescent.errors import InputError
 from coalescent.results.display import Displayed
@@ -24,16 +31,30 @@ from coalescent.results.display import Displayed
 STEPS = {
     "run": "simulate, fit and validate",
     "simulate": "make the table, or finish an interrupted one",
-    "fit": "the probability of each model, and the posterior under each",
+    "fit": "the probability of each model, the posterior under each, and how well the best one fits",
     "validate": "error, coverage and confusion matrix on pseudo-observations",
     "export": "write the table as a prior file for reg",
 }
-# The results by title, their JSON, and the notes.
-Report = tuple[dict[str, Displayed], dict[str, Any], list[str]]
+
+
+@dataclass
+class Findings:
+    """Gathers a command's results by title, their JSON, and their notes."""
+
+    results: dict[str, Displayed] = field(default_factory=dict)
+    fields: dict[str, Any] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+
+    def add(self, title: str, result: Displayed) -> dict[str, Any]:
+        """Adds a result, and returns its JSON."""
+        self.results[title] = result
+        self.notes += [note for note in result.notes if note not in self.notes]
+        return result.to_dict()
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     steps = parser.add_subparsers(title="steps", dest="step", metavar="STEP", required=True)
+    _configure_example(steps.add_parser("example", help="write a study file to start from"))
     for name, summary in STEPS.items():
         step = steps.add_parser(name, help=summary, description=summary)
         step.add_argument(
@@ -41,14 +62,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
         )
         step.add_argument("--table", metavar="FOLDER", help="where the table is kept (default: NAME-table)")
         (add_output_options if name in ("simulate", "export") else add_result_options)(step)
-        if name in ("run", "simulate"):
+        if name in ("run", "simulate", "fit"):
             step.add_argument("--threads", type=int, help="default: every core")
         if name == "simulate":
             step.add_argument("--shard", type=_share, metavar="3/20", help="do one share of the work, from 1")
         else:
-            step.add_argument(
-                "--statistics", type=lambda text: text.split(","), metavar="pi,ss", help="a subset"
-            )
+            step.add_argument("--statistics", type=_words, metavar="pi,ss", help="a subset")
         if name == "run":
             step.add_argument("--no-save", action="store_true", help="keep the table in memory only")
         if name in ("run", "fit", "validate"):
@@ -69,13 +88,38 @@ def configure(parser: argparse.ArgumentParser) -> None:
         if name == "export":
             step.add_argument("output", metavar="FILE", help="gzipped if it ends in .gz")
             step.add_argument("--model", help="only this model's rows, without a model index")
-    step = steps.add_parser("example", help="copy the tutorial's study and data, to start your own from")
-    step.add_argument("folder", type=Path, metavar="FOLDER")
+
+
+def _configure_example(step: argparse.ArgumentParser) -> None:
+    step.add_argument("folder", type=Path, metavar="FOLDER", help="where to write STUDY.toml")
+    step.add_argument(
+        "--study",
+        choices=EXAMPLES,
+        default="tutorial",
+        help="the tutorial with its data (the default); or, for yours, isolation with migration, a "
+        "bottleneck or growth",
+    )
+    step.add_argument(
+        "--data", nargs="+", metavar="FILE", help="your loci, or a pattern such as 'loci/*.fasta'"
+    )
+    step.add_argument(
+        "--populations", type=_words, metavar="A,B", help="the two to compare, or those to pool"
+    )
+    step.add_argument(
+        "--recombination",
+        action=argparse.BooleanOptionalAction,
+        help="within each locus (default: only if there are several loci, or the locus is autosomal or x)",
+    )
+    add_reading_options(step)
 
 
 def run(args: argparse.Namespace) -> None:
     if args.step == "example":
-        _copy_example(args.folder)
+        options = data_options(args)
+        if "mask" in options:
+            options["mask"] = check_mask(options["mask"])
+        options |= {"populations": args.populations, "recombination": args.recombination}
+        print(example(args.folder, args.study, args.data, **options))
         return
     study = Study(args.study, args.table)
     if args.step == "simulate":
@@ -97,92 +141,80 @@ def run(args: argparse.Namespace) -> None:
         emit(args, text, {"columns": names, "P": count, "S": len(names) - count})
     else:
         check_outputs(args, _inputs(study))
-        results, fields, notes = _analyse(args, study)
-        emit(args, "\n\n".join(each.summary() for each in results.values()), fields, notes)
-        save(
-            args,
-            results,
-            notes=[note for note in notes if not any(note in each.notes for each in results.values())],
-        )
+        found = _analyse(args, study)
+        emit(args, "\n\n".join(each.summary() for each in found.results.values()), found.fields, found.notes)
+        shown = {note for each in found.results.values() for note in each.notes}
+        save(args, found.results, notes=[note for note in found.notes if note not in shown])
 
 
-def _analyse(args: argparse.Namespace, study: Study) -> Report:
-    given = {key: value for key in FIT if (value := getattr(args, key, None)) is not None}
+def _analyse(args: argparse.Namespace, study: Study) -> Findings:
+    flags = {key: getattr(args, key, None) for key in FitSection.__struct_fields__}
     options = dict(study.fit_options)
-    if "tolerance" in given or "accept" in given:
+    if args.tolerance is not None or args.accept is not None:
         options |= {"tolerance": None, "accept": None}
-    options |= given
+    options |= {key: value for key, value in flags.items() if value is not None}
     observed = study.observed() if study.data or args.step != "validate" else None
     outputs = {}
     if getattr(args, "samples", None):
         outputs = {name: f"{args.samples}.{quote(name, safe='')}.tsv" for name in study.models}
     for path in outputs.values():
         check_output(path, *_inputs(study))
-    made = (
-        study.simulate(num_threads=args.threads, path=None if args.no_save else study.path)
-        if args.step == "run"
-        else None
-    )
-    table = made or study.table()
-    reports = [] if args.step == "validate" else [_fit(table, observed, options, args.extrapolate, outputs)]
+    table = None
+    if args.step == "run":
+        table = study.simulate(num_threads=args.threads, path=None if args.no_save else study.path)
+    table, found = table or study.table(), Findings()
+    if args.step != "validate":
+        for name, posterior in _fit(found, table, observed, options, args).items():
+            if name in outputs:
+                posterior.write(outputs[name])
     if args.step != "fit":
         if observed is not None:
             # The validation is of the analysis that the data allow.
-            options["statistics"] = target_of(table, observed, options.get("statistics"))[0]
+            options["statistics"] = target_of(table, observed, options.get("statistics")).names
         count = study.validation.get("replicates", 100) if args.replicates is None else args.replicates
         check = validate(table, count, random_seed=study.validation.get("seed", study.seed), **options)
-        reports.append(({"Validation": check}, {"validation": check.to_dict()}, check.notes))
-    results, fields, notes = zip(*reports, strict=True)
-    merged = {key: value for each in fields for key, value in each.items()}
-    titled = {title: result for each in results for title, result in each.items()}
-    return titled, merged, list(dict.fromkeys(note for each in notes for note in each))
+        found.fields["validation"] = found.add("Validation", check)
+    return found
 
 
 def _fit(
-    table: Table, observed: Any, options: dict[str, Any], extrapolate: bool, outputs: dict[str, str]
-) -> Report:
-    options = options | {"extrapolate": extrapolate}
-    method, choice, posteriors, notes = options.pop("choice", DEFAULT_CHOICE), None, {}, []
+    found: Findings, table: Table, observed: Any, options: dict[str, Any], args: argparse.Namespace
+) -> dict[str, Posterior]:
+    """Adds the choice of model, the posteriors and the best model's checks, and returns the posteriors."""
+    options = options | {"extrapolate": args.extrapolate}
+    method, best, posteriors = options.pop("choice", DEFAULT_CHOICE), table.models[0], {}
+    metric: dict[str, Any] = {key: options.get(key) for key in ("statistics", "tolerance", "accept")}
+    found.fields |= {"choice": None, "posteriors": {}, "goodness_of_fit": None, "predictive": None}
     if len(table.models) > 1:
-        shared: dict[str, Any] = {
-            key: options.get(key) for key in ("statistics", "tolerance", "accept", "extrapolate")
-        }
-        choice = choose_model(table, observed, method=method, **shared)
-        notes += choice.notes
+        choice = choose_model(table, observed, method=method, extrapolate=args.extrapolate, **metric)
+        found.fields["choice"], best = found.add("Model choice", choice), choice.best
+    elif not table._supports[0].bounds:
+        raise InputError("the study has one model and no priors, so there is nothing to fit")
     for name, support in zip(table.models, table._supports, strict=True):
         try:
             if support.bounds:
                 posteriors[name] = fit(table, observed, model=name, **options)
-                notes += posteriors[name].notes
+                found.fields["posteriors"][name] = found.add(f"Posterior under {name}", posteriors[name])
         except OutsideError as error:
             # That the data rule out one model of several is a finding.
-            if choice is None:
+            if len(table.models) == 1:
                 raise
-            notes.append(f"no posterior under {name}: {error}")
-    if choice is None and not posteriors:
-        raise InputError("the study has one model and no priors, so there is nothing to fit")
-    for name in posteriors.keys() & outputs.keys():
-        posteriors[name].write(outputs[name])
-    fields = {
-        "choice": choice and choice.to_dict(),
-        "posteriors": {name: each.to_dict() for name, each in posteriors.items()},
-    }
-    results: dict[str, Displayed] = {"Model choice": choice} if choice else {}
-    return results | {f"Posterior under {name}": each for name, each in posteriors.items()}, fields, notes
+            found.notes.append(f"no posterior under {name}: {str(error).removesuffix(f'. {ADVICE}')}")
+    seed = table.random_seed
+    test = goodness_of_fit(table, observed, model=best, random_seed=seed, **metric)
+    found.fields["goodness_of_fit"] = found.add("Goodness of fit", test)
+    if best in posteriors:
+        check = predict(posteriors[best], observed=observed, random_seed=seed, num_threads=args.threads)
+        found.fields["predictive"] = found.add("Predictive check", check)
+    return posteriors
 
 
 def _inputs(study: Study) -> list[Path]:
     return [study.file, *study.inputs, *study.path.glob("*")]
 
 
-def _copy_example(folder: Path) -> None:
-    files = sorted(BUNDLED.glob("tutorial.*"))
-    if taken := [folder / file.name for file in files if (folder / file.name).exists()]:
-        raise InputError(f"will not overwrite {listed(taken)}; choose another folder")
-    folder.mkdir(parents=True, exist_ok=True)
-    for file in files:
-        write_text(folder / file.name, read_text(file))
-    print(folder / "tutorial.toml")
+def _words(text: str) -> list[str]:
+    return text.split(",")
 
 
 def _share(text: str) -> tuple[int, int]:

@@ -19,7 +19,7 @@ PILOT = 2**15
 
 
 def model_columns(parameters: Floats) -> list[int]:
-    """Those that hold a few consecutive whole numbers from 0 or 1."""
+    """Lists the columns that hold a few consecutive whole numbers from 0 or 1."""
 
     def is_index(column: Floats) -> bool:
         if not all(np.array_equal(part, np.rint(part)) for part in (column[:100], column)):
@@ -42,7 +42,7 @@ def posteriors(
     unadjusted: list[int],
     extrapolate: bool,
 ) -> Iterator[Floats]:
-    """The adjusted rows for each observation, in the table's order. ``transform`` is log, tangent or both."""
+    """Yields each observation's adjusted rows in the table's order. ``transform`` is log, tangent or both."""
     size, width = statistics.shape
     least, most = statistics.min(axis=0), statistics.max(axis=0)
     if (least == most).any():

@@ -21,10 +21,10 @@ PIECE = 2**22
 def read_numbers(
     path: str, width: int, meaning: str, most: int | None = None, free_form: bool = False
 ) -> Floats:
-    """At most ``most`` rows. Lines must be rows, so that columns cannot slide, unless there is one number on
-    each.
+    """Reads at most ``most`` rows.
 
-    A ``free_form`` file may also have all its rows on one line.
+    Lines must be rows, so that columns cannot slide, unless there is one number on each. A ``free_form`` file
+    may also have all its rows on one line.
     """
     try:
         content = _content(path)
@@ -62,7 +62,7 @@ def _content(path: str) -> memoryview:
 
 
 def _delimited(content: memoryview) -> Floats | None:
-    """The quick way, on every core, for one tab or one space between numbers."""
+    """Parses quickly, on every core, a file with one tab or one space between numbers."""
     import pyarrow as pa
     from pyarrow import csv
 
@@ -116,8 +116,6 @@ def _any_layout(content: bytes, most: int | None, width: int) -> Floats:
             try:
                 float(word)
             except ValueError:
-                raise InputError(
-                    f"line {number} has {quoted(word)}, which is not a number"
-                    + "; remove any header" * (number == 1)
-                ) from None
+                advice = "; remove any header" if number == 1 else ""
+                raise InputError(f"line {number} has {quoted(word)}, which is not a number{advice}") from None
     raise InputError("it has something other than numbers")

@@ -9,30 +9,32 @@ import numpy as np
 from coalescent._util.arrays import Floats
 from coalescent._util.checks import resolve_seed, resolve_threads, whole_number
 from coalescent._util.digits import columns, significant
+from coalescent._util.wording import listed
 from coalescent.abc.fits._blas import one_blas_thread
-from coalescent.abc.fits.posterior import Posterior
+from coalescent.abc.fits.posterior import Posterior, tails
 from coalescent.abc.fits.rejection import accepted, number_accepted, space_of, target_of
 from coalescent.abc.models.model import Model
 from coalescent.abc.models.prior import stream
-from coalescent.abc.tables.table import Table
+from coalescent.abc.tables.table import Table, check_table
 from coalescent.errors import InputError
-from coalescent.results.display import Displayed, plain_fields
+from coalescent.results.display import Displayed, flat, plain_fields
 
 # Streams that no model of a table uses, so that the table's seed can be given again.
 PREDICTIVE_FAMILY = 2**31
+# A check gets a note when its p is below this.
+POOR_FIT = 0.05
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class GoodnessOfFit(Displayed):
-    """``distance`` is the observation's mean distance to its accepted rows, and ``null`` that of
-    simulations.
-    """
+    """``distance`` is the observation's mean distance to its accepted rows, and ``null`` the replicates'."""
 
     model: str
     p_value: float
     distance: float
     null: Floats
     random_seed: int
+    notes: list[str]
 
     def __repr__(self) -> str:
         p = significant(self.p_value, 2)
@@ -51,15 +53,14 @@ def goodness_of_fit(
     accept: int | None = None,
     random_seed: int | None = None,
 ) -> GoodnessOfFit:
-    """Tests whether the observation lies further from the model's simulations than they do from
-    each other.
-    """
+    """Tests whether the observation lies further from a model's simulations than they do from each other."""
+    check_table(table)
     number, seed = table.model_number(model), resolve_seed(random_seed)
-    names, target, _ = target_of(table, observed, statistics)
-    space = space_of(table, names, number)
+    target = target_of(table, observed, statistics)
+    space = space_of(table, target.names, number)
     replicates = min(whole_number("the number of replicates", num_replicates, 1), space.size)
     count = number_accepted(space.size, tolerance, accept)
-    distance = float(np.sort(accepted(space, names, target, count, True)[0].distances)[:count].mean())
+    distance = float(np.sort(accepted(space, target, count, True).near.distances)[:count].mean())
     rows = np.sort(stream(seed).choice(space.size, replicates, replace=False))
     points = table.take({number: rows})[number][1][:, space.columns]
     points = points[np.isfinite(points).all(axis=1)]
@@ -72,22 +73,37 @@ def goodness_of_fit(
         ]
     )
     p_value = float((1 + np.count_nonzero(null >= distance - 1e-12)) / (1 + len(null)))
+    name, notes = table.models[number], list(target.notes)
+    if p_value < POOR_FIT:
+        notes.append(
+            f"the data are unlike the simulations of {name} (p = {significant(p_value, 2)}), so that model "
+            "or its priors may be wrong"
+        )
     return GoodnessOfFit(
-        model=table.models[number], p_value=p_value, distance=distance, null=null, random_seed=seed
+        model=name, p_value=p_value, distance=distance, null=null, random_seed=seed, notes=notes
     )
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Predictive(Displayed):
-    """Statistics simulated from a posterior. ``p_values`` are two-sided, and conservative for
-    fitted statistics.
-    """
+    """Holds statistics simulated from a posterior. ``p_values`` are two-sided, and conservative if fitted."""
 
     statistics: dict[str, Floats]
     observed: dict[str, float]
     interval: dict[str, tuple[float, float]]
     p_values: dict[str, float]
+    model: str
+    level: float
     random_seed: int
+    notes: list[str]
+
+    def records(self) -> list[dict[str, Any]]:
+        return [
+            flat(
+                {"statistic": name, "observed": self.observed[name], "interval": self.interval[name], "p": p}
+            )
+            for name, p in self.p_values.items()
+        ]
 
     def to_dict(self) -> dict[str, Any]:
         return {key: value for key, value in plain_fields(self).items() if key != "statistics"}
@@ -102,7 +118,8 @@ class Predictive(Displayed):
             ]
             for name, p in self.p_values.items()
         ]
-        return columns([["", "observed", "predicted", "p"], *rows])
+        header = ["", "observed", f"{100 * self.level:g}% of predictions", "p"]
+        return f"Predictive check of {self.model}\n{columns([header, *rows])}"
 
 
 def predict(
@@ -114,37 +131,46 @@ def predict(
     random_seed: int | None = None,
     num_threads: int | None = None,
 ) -> Predictive:
-    """Posterior predictive simulation.
+    """Simulates from a posterior, and compares each statistic with its observed value.
 
     ``observed`` may hold statistics that the fit did not use. ``model`` is needed only for a function whose
     table was loaded from disk.
     """
+    if not isinstance(posterior, Posterior) or not isinstance(model, Model | None):
+        raise InputError("predict takes a Posterior, such as fit() returns, and perhaps its Model")
+    try:
+        given = {name: float(value) for name, value in dict(observed or posterior.observed).items()}
+    except (TypeError, ValueError):
+        raise InputError("the observed statistics are a dictionary of numbers by name") from None
     simulator = model.simulator if model else posterior._simulator
     if simulator is None:
         raise InputError("the table does not hold this model's code; give it as model=")
-    seed, count = (
-        resolve_seed(random_seed),
-        whole_number("the number of replicates", num_replicates, 1, 10**7),
-    )
+    seed = resolve_seed(random_seed)
+    count = whole_number("the number of replicates", num_replicates, 1, 10**7)
     picks = stream(seed).choice(posterior.accepted, count, p=posterior.weights)
     draws = np.column_stack(list(posterior.samples.values()))[picks]
     names, values = simulator.run(
         posterior._support, draws, seed, PREDICTIVE_FAMILY, 0, resolve_threads(num_threads)
     )
-    simulated, given = dict(zip(names, values.T, strict=True)), observed or posterior.observed
+    simulated = dict(zip(names, values.T, strict=True))
     interval, p_values = {}, {}
     for name in names:
         x = simulated[name][np.isfinite(simulated[name])]
         if len(x) and np.isfinite(given.get(name, np.nan)):
-            interval[name] = tuple(
-                np.quantile(x, [(1 - posterior.level) / 2, (1 + posterior.level) / 2]).tolist()
-            )
+            interval[name] = tuple(np.quantile(x, tails(posterior.level)).tolist())
             tail = min(int(np.sum(x <= given[name] + 1e-9)), int(np.sum(x >= given[name] - 1e-9)))
             p_values[name] = min(1.0, 2 * (tail + 1) / (len(x) + 1))
+    notes = []
+    # Each of many statistics gets its share of the error, or a true model would often be doubted.
+    if missed := [name for name, p in p_values.items() if p < POOR_FIT / len(p_values)]:
+        notes.append(f"the fitted {posterior.model} does not reproduce the observed {listed(missed)}")
     return Predictive(
         statistics=simulated,
         observed={name: given[name] for name in p_values},
         interval=interval,
         p_values=p_values,
+        model=posterior.model,
+        level=posterior.level,
         random_seed=seed,
+        notes=notes,
     )

@@ -7,12 +7,13 @@ from typing import Any
 import numpy as np
 
 from coalescent._util.arrays import Floats, Integers
-from coalescent._util.checks import positive_number, resolve_seed, resolve_threads
+from coalescent._util.checks import number_between, resolve_seed
 from coalescent._util.digits import columns, significant
-from coalescent._util.extras import require
 from coalescent._util.wording import listed
 from coalescent.abc.fits._blas import one_blas_thread
+from coalescent.abc.fits.forest import forest_evidence
 from coalescent.abc.fits.neighbours import Near, Space
+from coalescent.abc.fits.posterior import observed_line
 from coalescent.abc.fits.regression import Design
 from coalescent.abc.fits.rejection import (
     accepted,
@@ -22,13 +23,12 @@ from coalescent.abc.fits.rejection import (
     space_of,
     target_of,
 )
-from coalescent.abc.tables.table import Table
+from coalescent.abc.tables.table import Table, check_table
 from coalescent.errors import InputError
 from coalescent.results.display import Displayed
 
 CHOICE_METHODS = ("counts", "regression", "forest")
 DEFAULT_CHOICE = "regression"
-FOREST_ROWS = 50_000
 # Keeps the slopes finite where the statistics separate the models perfectly.
 PENALTY = 1e-2
 
@@ -43,6 +43,7 @@ class ModelChoice(Displayed):
     accepted: dict[str, int]
     method: str
     statistics: list[str]
+    observed: dict[str, float]
     notes: list[str]
 
     def __repr__(self) -> str:
@@ -50,7 +51,7 @@ class ModelChoice(Displayed):
         for name, probability in self.probabilities.items():
             factor = "" if name == self.best else significant(self.bayes_factors[self.best][name])
             rows.append([name, f"{probability:.3f}", f"{self.accepted[name]:,}", factor])
-        return f"Model choice by {self.method}\n{columns(rows)}"
+        return f"Model choice by {self.method}\n{columns(rows)}\n{observed_line(self.observed)}"
 
 
 @one_blas_thread()
@@ -66,31 +67,31 @@ def choose_model(
     extrapolate: bool = False,
     random_seed: int | None = None,
 ) -> ModelChoice:
-    """Posterior probabilities and Bayes factors.
+    """Returns the models' posterior probabilities and Bayes factors.
 
     ``method`` is ``counts`` of the accepted rows, multinomial ``regression`` on them, or a random ``forest``,
     whose seed is by default the table's. ``prior`` weights the models, which are otherwise equally likely
     however many rows each has. Other options are as in `fit`.
     """
+    check_table(table)
     one_of("the method", method, CHOICE_METHODS)
     if len(table.models) < 2:
         raise InputError("the table has one model, so there is nothing to choose")
-    if prior is not None and set(prior) != set(table.models):
+    if prior is not None and not (isinstance(prior, Mapping) and set(prior) == set(table.models)):
         raise InputError(f"the prior must give a weight to each of {listed(table.models)}")
-    odds = np.array(
-        [positive_number("a model's prior", prior[name]) if prior else 1 for name in table.models]
-    )
-    names, target, notes = target_of(table, observed, statistics)
-    space = space_of(table, names, None)
-    near, more = accepted(space, names, target, number_accepted(space.size, tolerance, accept), extrapolate)
+    weights = prior or dict.fromkeys(table.models, 1)
+    odds = np.array([number_between("a model's prior", weights[name], 1e-30, 1e30) for name in table.models])
+    target = target_of(table, observed, statistics)
+    space = space_of(table, target.names, None)
+    near, _, notes = accepted(space, target, number_accepted(space.size, tolerance, accept), extrapolate)
     counts = np.bincount(near.models, minlength=len(table.models))
+    seed = resolve_seed(table.random_seed if random_seed is None else random_seed)
     if method == "forest":
-        seed = resolve_seed(table.random_seed if random_seed is None else random_seed)
-        evidence = forest_evidence(table, space, target[None], seed, {})[0]
+        evidence = forest_evidence(table, space, target.values[None], seed, {})[0]
     else:
-        evidence = local_evidence(table, space, near, target, method)
+        evidence = local_evidence(table, space, near, target.values, method)
     if unseen := [name for name, value in zip(table.models, evidence, strict=True) if value == 0]:
-        more.append(
+        notes.append(
             f"no nearby row comes from {listed(unseen)}: its probability is too small to measure, not 0"
         )
     probabilities = evidence * odds / (evidence @ odds)
@@ -107,13 +108,14 @@ def choose_model(
         best=table.models[int(probabilities.argmax())],
         accepted=by_model(counts.tolist()),
         method=method,
-        statistics=names,
-        notes=notes + more,
+        statistics=target.names,
+        observed=target.by_name,
+        notes=target.notes + notes,
     )
 
 
 def local_evidence(table: Table, space: Space, near: Near, target: Floats, method: str) -> Floats:
-    """Numbers in proportion to the models' marginal likelihoods."""
+    """Returns numbers in proportion to the models' marginal likelihoods."""
     shares = np.bincount(near.models, minlength=len(table.models)).astype(float)
     if method == "regression" and len(present := np.flatnonzero(shares)) > 1:
         design = Design(near.statistics / space.scale, target / space.scale, kernel_weights(near.distances))
@@ -124,9 +126,7 @@ def local_evidence(table: Table, space: Space, near: Near, target: Floats, metho
 
 
 def multinomial(design: Design, labels: Integers) -> Floats:
-    """The class probabilities at the target, by Newton's method. It spares validation
-    scikit-learn's import.
-    """
+    """Returns the class probabilities at the target, by Newton's method, without scikit-learn's import."""
     x = np.column_stack([np.ones(len(labels)), design.rows])
     weights, classes = design.weights * len(labels), int(labels.max())
     truth = labels == np.arange(classes + 1)[:, None]
@@ -156,26 +156,3 @@ def multinomial(design: Design, labels: Integers) -> Floats:
             break
     chances: Floats = np.exp(log_chances(np.r_[1, design.target][None], slopes))[:, 0]
     return chances
-
-
-def forest_evidence(
-    table: Table, space: Space, targets: Floats, seed: int, left_out: Mapping[int, Integers]
-) -> Floats:
-    """A row for each target, from a forest grown on a sample of each model's rows, less those
-    ``left_out``.
-    """
-    ensemble, rng, wanted = require("sklearn.ensemble", "forest"), np.random.default_rng(seed), {}
-    for model, size in enumerate(table.counts.values()):
-        rows = rng.choice(size, min(size, FOREST_ROWS // len(table.models)), replace=False)
-        wanted[model] = np.setdiff1d(rows, left_out.get(model, np.empty(0, int)))
-    sizes = [len(rows) for rows in wanted.values()]
-    x = np.concatenate([statistics[:, space.columns] for _, statistics in table.take(wanted).values()])
-    labels, defined = np.repeat(list(wanted), sizes), np.isfinite(x).all(axis=1)
-    # Leaves of several rows make the votes usable as probabilities.
-    forest = ensemble.RandomForestClassifier(
-        100, min_samples_leaf=20, random_state=seed % 2**32, n_jobs=resolve_threads(None)
-    )
-    forest.fit(x[defined], labels[defined]).set_params(n_jobs=1)
-    evidence = np.zeros((len(targets), len(sizes)))
-    evidence[:, forest.classes_] = forest.predict_proba(targets)
-    return evidence / np.maximum(sizes, 1)

@@ -29,7 +29,7 @@ class OutsideError(InputError):
 
 
 class Near(NamedTuple):
-    """Rows around one observation. ``parameters`` has no columns where models are mixed."""
+    """Holds the rows around one observation. ``parameters`` has no columns where models are mixed."""
 
     distances: Floats
     models: Integers
@@ -41,7 +41,7 @@ class Near(NamedTuple):
         return Near._make(values[which] for values in self)
 
     def closest(self, count: int) -> "Near":
-        """That many rows, and all that tie with the last, so that the order of rows does not matter."""
+        """Keeps that many rows and all that tie with the last, so that their order does not matter."""
         if count >= len(self.distances):
             return self
         edge = np.partition(self.distances, count - 1)[count - 1]
@@ -49,7 +49,7 @@ class Near(NamedTuple):
 
 
 def robust_scale(values: Floats) -> tuple[Floats, Floats]:
-    """Each column's median and median absolute deviation. Where most values are equal, the sd stands in."""
+    """Returns each column's median and median absolute deviation, or its sd if most values are equal."""
     centre, scale = np.zeros(values.shape[1]), np.ones(values.shape[1])
     for place, column in enumerate(values.T):
         if len(column := np.sort(column[np.isfinite(column)])):
@@ -73,7 +73,7 @@ def refuse_outside(
 
 @dataclass(frozen=True)
 class Space:
-    """Rows to be searched, and the metric. ``pilot`` is a sample of them, with the chosen columns alone."""
+    """Searches rows by a metric. ``pilot`` is a sample of them, with the chosen columns alone."""
 
     blocks: Callable[[], Iterable[Block]]
     size: int
@@ -84,9 +84,7 @@ class Space:
     mixed: bool = False
 
     def nearest(self, targets: Floats, count: int, guess: float = 1.0) -> Iterator[Near]:
-        """For each target, its ``count`` closest rows with their ties. Rows with undefined
-        statistics are left out.
-        """
+        """Yields each target's ``count`` closest rows, with their ties. Undefined rows are left out."""
         expected = count * len(self.pilot) / self.size
         rank = math.ceil(guess * (expected + 4 * math.sqrt(expected) + 4))
         held = min(self.size, rank * self.size // len(self.pilot)) * (len(self.columns) + 4)
@@ -105,7 +103,7 @@ class Space:
                 yield near.closest(count) if enough else next(self.nearest(target[None], count, 4 * guess))
 
     def _within(self, targets: Floats, radii: Floats) -> Iterator[Near]:
-        """Every row within each radius, and perhaps a few just beyond."""
+        """Yields every row within each radius, and perhaps a few just beyond."""
         points, width = (targets - self.centre) / self.scale, len(self.columns)
         norms = np.einsum("ts,ts->t", points, points)
         kind = np.float32 if norms.max() < 1e12 else np.float64

@@ -1,9 +1,9 @@
 """A posterior as weighted draws, and its summaries."""
 
 import csv
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,25 +12,33 @@ from coalescent._util.arrays import Floats
 from coalescent._util.digits import columns, significant
 from coalescent._util.files import PathLike, as_text_cell, replacing
 from coalescent._util.wording import listed
+from coalescent.abc.models.prior import Draws
+from coalescent.abc.models.simulators import Function, MsLoci
+from coalescent.abc.tables.storage import as_path
 from coalescent.errors import InputError
 from coalescent.results.display import Displayed, flat, plain
-
-if TYPE_CHECKING:
-    from coalescent.abc.models.prior import Support
 
 SUMMARIES = ("mean", "median", "mode", "sd", "interval")
 
 
 def weighted_quantiles(values: Floats, weights: Floats, shares: ArrayLike) -> Floats:
-    """The least values at or below which those shares of the weight lie."""
-    order = np.argsort(values)
-    below = np.cumsum(weights[order])
-    quantiles: Floats = values[order[np.searchsorted(below, np.multiply(shares, below[-1] * (1 - 1e-12)))]]
-    return quantiles
+    """Returns the least values at or below which those shares of the weight lie."""
+    # With equal weights a share may fall exactly on a draw, and rounding must not pass that draw over.
+    return np.asarray(
+        np.quantile(values, np.multiply(shares, 1 - 1e-12), weights=weights, method="inverted_cdf")
+    )
+
+
+def tails(level: float) -> list[float]:
+    return [(1 - level) / 2, (1 + level) / 2]
+
+
+def observed_line(observed: dict[str, float]) -> str:
+    return f"Observed: {listed([f'{name} = {value:.4g}' for name, value in observed.items()], 24)}"
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
-class Posterior(Displayed):
+class Posterior(Draws, Displayed):
     """``mean``, ``median``, ``mode``, ``sd`` and the equal-tailed ``interval`` each map parameters to values.
 
     Attributes
@@ -41,23 +49,30 @@ class Posterior(Displayed):
         The statistics that were compared, and those that added nothing to the regression.
     distance, simulations
         The largest accepted distance, and the simulations from which the draws were chosen.
+    reliable, bounds_passed
+        The result is unreliable if it is an extrapolation, or if the data point beyond a bound of the prior.
+        The second maps each such parameter to its bound.
     """
 
     model: str
     method: str
-    samples: dict[str, Floats]
-    weights: Floats
     unadjusted: dict[str, Floats]
     observed: dict[str, float]
     redundant: list[str]
     distance: float
     simulations: int
     level: float
+    reliable: bool
+    bounds_passed: dict[str, float]
+    random_seed: int | None
     notes: list[str]
-    _support: "Support"
-    _simulator: Any = field(default=None)
-    _prior: dict[str, Floats] = field(default_factory=dict)
-    random_seed: int | None = None
+    _simulator: MsLoci | Function | None
+    _prior: dict[str, Floats]
+
+    @property
+    def prior_bounds(self) -> dict[str, tuple[float, float]]:
+        """Gives the least and the greatest value that each prior allows."""
+        return {name: self._support.limits(name) for name in self._support.bounds}
 
     @property
     def accepted(self) -> int:
@@ -85,9 +100,8 @@ class Posterior(Displayed):
 
     @cached_property
     def interval(self) -> dict[str, tuple[float, float]]:
-        tails = [(1 - self.level) / 2, (1 + self.level) / 2]
         return {
-            name: tuple(weighted_quantiles(x, self.weights, tails).tolist())
+            name: tuple(weighted_quantiles(x, self.weights, tails(self.level)).tolist())
             for name, x in self.samples.items()
         }
 
@@ -97,30 +111,27 @@ class Posterior(Displayed):
         return {name: float(points[np.argmax(heights)]) for name, (points, heights) in curves.items()}
 
     def density(self, name: str) -> tuple[Floats, Floats]:
-        """Points and a Gaussian kernel density, reflected at the prior's bounds; or a discrete
-        parameter's masses.
+        """Returns points and a Gaussian kernel density at them, reflected at the prior's bounds.
+
+        A parameter that is discrete, or all but a single point, gets its values and their masses instead.
         """
-        if name not in self.samples:
+        if not isinstance(name, str) or name not in self.samples:
             raise InputError(f"the posterior has no {name!r}; it has {listed(list(self.samples))}")
         x = self.samples[name]
-        if name in self._support.discrete or x.min() == x.max():
-            points, which = np.unique(x, return_inverse=True)
-            return points, np.bincount(which, self.weights).astype(float)
         quartiles = weighted_quantiles(x, self.weights, [0.25, 0.75])
-        spread = min(self.sd[name], (quartiles[1] - quartiles[0]) / 1.34) or self.sd[name] or np.ptp(x)
+        spread = min(self.sd[name], (quartiles[1] - quartiles[0]) / 1.34) or self.sd[name]
         width = 0.9 * spread * self.ess**-0.2
         # A long tail would stretch the grid until the peak fell between its points.
         ends = max(x.min(), quartiles[0] - 20 * spread), min(x.max(), quartiles[1] + 20 * spread)
+        if name in self._support.discrete or ends[1] - ends[0] <= max(1e-11 * abs(ends[1]), 1e-150):
+            points, which = np.unique(x, return_inverse=True)
+            return points, np.bincount(which, self.weights).astype(float)
         masses, edges = np.histogram(x, 512, ends, weights=self.weights)
         points = (edges[1:] + edges[:-1]) / 2
-        images = [
-            points,
-            *(
-                2 * end - points
-                for end in self._support.limits(name)
-                if np.isfinite(end) and not x.min() < end < x.max()
-            ),
+        mirrors = [
+            end for end in self._support.limits(name) if np.isfinite(end) and not x.min() < end < x.max()
         ]
+        images = [points, *(2 * end - points for end in mirrors)]
         heights = sum(np.exp(-0.5 * ((points[:, None] - image) / width) ** 2) @ masses for image in images)
         return points, heights / (width * np.sqrt(2 * np.pi))
 
@@ -131,25 +142,27 @@ class Posterior(Displayed):
         ]
 
     def write(self, path: PathLike) -> None:
-        """The draws and their weights, as tab-separated columns under a header."""
-        with replacing(path) as partial, partial.open("w", encoding="utf-8", newline="") as file:
+        """Writes the draws and their weights, as tab-separated columns under a header."""
+        with replacing(as_path(path)) as partial, partial.open("w", encoding="utf-8", newline="") as file:
             writer = csv.writer(file, delimiter="\t", lineterminator="\n")
             writer.writerow([*map(as_text_cell, self.samples), "weight"])
             writer.writerows(np.column_stack([*self.samples.values(), self.weights]).tolist())
 
     def to_dict(self) -> dict[str, Any]:
-        names = "model method level accepted ess distance simulations observed redundant random_seed notes"
-        return {name: plain(getattr(self, name)) for name in (*SUMMARIES, *names.split())}
+        about = ["model", "method", "level", "accepted", "ess", "distance", "simulations", "observed"]
+        about += ["redundant", "prior_bounds", "reliable", "bounds_passed", "random_seed", "notes"]
+        return {name: plain(getattr(self, name)) for name in (*SUMMARIES, *about)}
 
     def __repr__(self) -> str:
-        rows = [["", *SUMMARIES[:4], f"{100 * self.level:g}% interval"]] + [
-            [
-                name,
-                *(significant(getattr(self, each)[name]) for each in SUMMARIES[:4]),
-                " to ".join(map(significant, self.interval[name])),
-            ]
-            for name in self.samples
-            if name not in self._support.fixed
-        ]
+        rows = [["", *SUMMARIES[:4], f"{100 * self.level:g}% interval", "prior's bounds"]]
+        for name in self.samples:
+            if name not in self._support.fixed:
+                centres = [significant(getattr(self, each)[name]) for each in SUMMARIES[:4]]
+                bounds = " to ".join(f"{end:g}" for end in self.prior_bounds.get(name, ())) or "derived"
+                rows.append([name, *centres, " to ".join(map(significant, self.interval[name])), bounds])
         work = f"{self.method}, {self.accepted:,} of {self.simulations:,} simulations"
-        return f"Posterior under {self.model} ({work})\n{columns(rows)}"
+        lines = [f"Posterior under {self.model} ({work})", columns(rows), observed_line(self.observed)]
+        if not self.reliable:
+            causes = [f"{name} is held at its bound of {end:g}" for name, end in self.bounds_passed.items()]
+            lines.append(f"Not reliable: {listed(causes) or 'the data are far outside the simulations'}")
+        return "\n".join(lines)

@@ -2,7 +2,7 @@
 variance correction.
 """
 
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -11,12 +11,14 @@ from coalescent._util.arrays import Floats
 # A statistic is redundant if earlier ones leave less than this share of its variance. Exact dependence leaves
 # about 1e-13 once values have been printed to six decimals, far above the precision of a double.
 REDUNDANT = 1e-9
+# The rows surround a target that is within this Mahalanobis distance of their mean.
+SURROUNDED = 3.0
 PENALTIES = np.logspace(-5, 1, 13)
 R_PENALTIES = (1e-4, 1e-3, 1e-2)
 
 
 class Design:
-    """Scaled statistics as predictors: centred, standardised, and without constant or dependent columns."""
+    """Makes predictors of statistics: it standardises them, and drops constant or dependent ones."""
 
     def __init__(self, statistics: Floats, target: Floats, weights: Floats) -> None:
         self.weights = weights / weights.sum()
@@ -39,11 +41,16 @@ class Design:
 
     @property
     def is_determined(self) -> bool:
-        """Whether there are rows enough for residuals to mean something."""
+        """Tells whether there are rows enough for residuals to mean something."""
         return self.effective_size >= 3 * (len(self.used) + 1)
 
+    @cached_property
+    def surrounds_target(self) -> bool:
+        """Tells whether the target lies among the rows, as it does unless it is at the edge of the table."""
+        return bool(self.target @ np.linalg.solve(self.correlation, self.target) <= SURROUNDED**2)
+
     def predict(self, y: Floats, ridge: bool) -> tuple[Floats, float]:
-        """The fit at each row and at the target. Generalised cross-validation chooses the ridge's penalty."""
+        """Returns the fit at each row and at the target. A ridge's penalty is cross-validated."""
         mean = self.weights @ y
         spread, axes = np.linalg.eigh(self.correlation)
         moments = axes.T @ (self.rows.T @ (self.weights * (y - mean)))
@@ -57,9 +64,7 @@ class Design:
 
 
 def _r_ridge(statistics: Floats, target: Floats, weights: Floats, y: Floats) -> tuple[Floats, float]:
-    """The ridge of R's abc. It weights every column but the intercept, so it is only for
-    repeating R's numbers.
-    """
+    """Repeats the ridge of R's abc, which weights every column but the intercept."""
     root = np.sqrt(weights)
     x, response = statistics * root[:, None], y * root
     mean, sd = x.mean(axis=0), np.where(x.std(axis=0) > 0, x.std(axis=0), 1)
@@ -90,7 +95,8 @@ def adjust(
     residuals = y - fitted
     shift = 0.0 if method == "ridge-r" else float(residuals.mean())
     residuals = residuals - shift
-    if correct_variance and (typical := np.mean(residuals**2)) > 0:
+    # The log of a squared residual is so noisy that its trend cannot be followed beyond the rows.
+    if correct_variance and design.surrounds_target and (typical := np.mean(residuals**2)) > 0:
         spread, at_target = predict(np.log(np.maximum(residuals**2, 1e-24 * typical)))
         residuals = residuals * np.exp(np.minimum((at_target - spread) / 2, 100))
     return centre + shift + residuals

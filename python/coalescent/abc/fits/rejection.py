@@ -4,12 +4,12 @@ import math
 import os
 from collections.abc import Mapping, Sequence
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from coalescent._util.arrays import Floats
-from coalescent._util.checks import positive_number, whole_number
+from coalescent._util.checks import number_between, truth, whole_number
 from coalescent._util.digits import significant
 from coalescent._util.wording import listed
 from coalescent.abc.fits.neighbours import (
@@ -21,6 +21,7 @@ from coalescent.abc.fits.neighbours import (
     refuse_outside,
     robust_scale,
 )
+from coalescent.abc.models.observed import Observed
 from coalescent.abc.tables.table import Table
 from coalescent.errors import InputError
 from coalescent.samples.sample import Sample
@@ -31,10 +32,27 @@ ADVICE = (
 )
 
 
-def target_of(
-    table: Table, observed: Any, statistics: Sequence[str] | None
-) -> tuple[list[str], Floats, list[str]]:
-    """The statistics to compare, their observed values, and notes."""
+class Target(NamedTuple):
+    """Holds the statistics to compare, their observed values, and notes on them."""
+
+    names: list[str]
+    values: Floats
+    notes: list[str]
+
+    @property
+    def by_name(self) -> dict[str, float]:
+        return dict(zip(self.names, self.values.tolist(), strict=True))
+
+
+class Accepted(NamedTuple):
+    """Holds the rows for a user's observation, and whether that lies far outside the table."""
+
+    near: Near
+    is_outside: bool
+    notes: list[str]
+
+
+def target_of(table: Table, observed: Any, statistics: Sequence[str] | None) -> Target:
     sources = observed if isinstance(observed, list | tuple) and observed else [observed]
     if all(isinstance(each, str | os.PathLike | Sample) for each in sources):
         observed = table.summarise(observed)
@@ -44,14 +62,9 @@ def target_of(
             values = {name: float(value) for name, value in dict(observed).items()}
         else:
             numbers = np.ravel(np.asarray(observed, float)).tolist()
-            values = dict(
-                zip(
-                    chosen if chosen and len(chosen) == len(numbers) else table.statistics,
-                    numbers,
-                    strict=True,
-                )
-            )
-    except (TypeError, ValueError):
+            order = chosen if chosen and len(chosen) == len(numbers) else table.statistics
+            values = dict(zip(order, numbers, strict=True))
+    except (TypeError, ValueError, OverflowError):
         raise InputError(
             f"the observation must give a number for each of {listed(chosen or table.statistics, 30)}"
         ) from None
@@ -65,15 +78,17 @@ def target_of(
             f"the observation has no value for {listed(absent)}, as when ancestral states are unknown"
         )
     names = chosen or [name for name in table.statistics if name not in absent]
-    notes = [f"left out {listed(absent)}, for which the observation has no value"] if absent else []
-    return names, np.array([values[name] for name in names]), notes
+    notes = list(observed.notes) if isinstance(observed, Observed) else []
+    if absent:
+        notes.append(f"left out {listed(absent)}, for which the observation has no value")
+    return Target(names, np.array([values[name] for name in names]), notes)
 
 
 def space_of(table: Table, names: Sequence[str], model: int | None) -> Space:
-    """The rows of one model, or of all."""
+    """Returns the rows of one model, or of all."""
     models = range(len(table.models)) if model is None else [model]
     columns = [table.statistics.index(name) for name in names]
-    pilot = np.concatenate([table.pilot(each)[:, columns] for each in models])
+    pilot = np.concatenate([table.pilot(each).statistics[:, columns] for each in models])
     size = sum(table.counts[table.models[each]] for each in models)
     return Space(
         partial(table.blocks, model), size, columns, pilot, *robust_scale(pilot), mixed=model is None
@@ -86,27 +101,28 @@ def number_accepted(size: int, tolerance: float | None, accept: int | None) -> i
     if accept is not None:
         return whole_number("the number to accept", accept, 1, size)
     if tolerance is not None:
-        share = 1.0 if tolerance == 1 else positive_number("the tolerance", tolerance, 1)
+        share = number_between("the tolerance", tolerance, 1e-30, 1)
         return max(1, math.ceil(round(share * size, 6)))
     return min(DEFAULT_ACCEPT, math.ceil(size / 20))
 
 
-def accepted(
-    space: Space, names: Sequence[str], target: Floats, count: int, extrapolate: bool
-) -> tuple[Near, list[str]]:
-    """The rows for a user's observation, and notes."""
-    if np.abs((target - space.centre) / space.scale).max() > 1e100:
+def accepted(space: Space, target: Target, count: int, extrapolate: bool) -> Accepted:
+    truth("extrapolate", extrapolate)
+    if (np.abs(target.values - space.centre) > 1e100 * space.scale).any():
         raise InputError("the observation is far outside the table")
-    near = next(space.nearest(target[None], count))
+    near = next(space.nearest(target.values[None], count))
     if not len(near.distances):
-        raise InputError(f"no simulation has values for all of {listed(names)}; choose other statistics")
-    notes = []
+        raise InputError(
+            f"no simulation has values for all of {listed(target.names)}; choose other statistics"
+        )
+    notes, is_outside = [], False
     try:
         if near.distances.min() > MARGIN:
-            _require_covered(space, names, target, float(near.distances.min()))
+            _require_covered(space, target.names, target.values, float(near.distances.min()))
     except OutsideError as error:
         if not extrapolate:
             raise
+        is_outside = True
         notes.append(
             f"{str(error).removesuffix(ADVICE)}The result is an extrapolation, and should not be trusted"
         )
@@ -117,7 +133,7 @@ def accepted(
             f"about {significant(100 * undefined, 2)}% of rows have undefined statistics, and cannot be "
             "accepted"
         )
-    return near, notes
+    return Accepted(near, is_outside, notes)
 
 
 def _require_covered(space: Space, names: Sequence[str], target: Floats, gap: float) -> None:
@@ -135,16 +151,13 @@ def _require_covered(space: Space, names: Sequence[str], target: Floats, gap: fl
     if gap > 2 * usual:
         raise OutsideError(
             "the observation is far outside the table: no simulation combines such statistics (the nearest "
-            "is "
-            f"at distance {significant(gap)}, where simulations are within {significant(usual)} of "
+            f"is at distance {significant(gap)}, where simulations are within {significant(usual)} of "
             f"another). {ADVICE}"
         )
 
 
 def kernel_weights(distances: Floats) -> Floats:
-    """Epanechnikov's. The bandwidth grows with the share of rows tied at the edge, so that they
-    still count.
-    """
+    """Returns Epanechnikov's weights, with a bandwidth so widened that rows tied at the edge still count."""
     edge = distances.max()
     if edge <= 1e-12:
         return np.ones(len(distances))

@@ -6,15 +6,16 @@ from typing import Any
 import numpy as np
 
 from coalescent._util.arrays import Floats
-from coalescent._util.checks import resolve_seed, resolve_threads, whole_number
+from coalescent._util.checks import resolve_seed, resolve_threads, truth, whole_number
 from coalescent._util.progress import progress_bar
 from coalescent._util.wording import counted
-from coalescent.abc.fits.fitting import PRIOR_DRAWS, Adjustment
+from coalescent.abc.fits.adjustment import Adjustment
+from coalescent.abc.fits.fitting import posterior_of
 from coalescent.abc.fits.neighbours import TIE, Near, refuse_outside
 from coalescent.abc.fits.posterior import Posterior, weighted_quantiles
-from coalescent.abc.fits.rejection import ADVICE, accepted, space_of, target_of
+from coalescent.abc.fits.rejection import ADVICE, Accepted, accepted, space_of, target_of
 from coalescent.abc.models.model import Model
-from coalescent.abc.models.prior import Prior, stream
+from coalescent.abc.models.prior import Draws, Prior, stream
 from coalescent.abc.tables.runs import simulate
 from coalescent.errors import InputError
 
@@ -35,7 +36,7 @@ class Kernel:
         self.smooth = {
             place: each
             for place, (name, each) in enumerate(prior.distributions.items())
-            if name not in prior.support.discrete and not isinstance(each, Posterior)
+            if name not in prior.support.discrete and not isinstance(each, Draws)
         }
         self.points = draws[:, list(self.smooth)]
         centred = self.points - weights @ self.points
@@ -48,7 +49,7 @@ class Kernel:
         )
 
     def propose(self, rng: np.random.Generator, count: int) -> Floats:
-        """At most that many draws: those outside the prior are dropped."""
+        """Returns at most that many draws, since those outside the prior are dropped."""
         free = self.prior.unconstrained(rng, count)
         parents = self.points[rng.choice(len(self.points), count, p=self.weights)]
         free[:, list(self.smooth)] = parents + rng.standard_normal(parents.shape) @ self.root.T
@@ -84,7 +85,7 @@ def smc(
     random_seed: int | None = None,
     num_threads: int | None = None,
 ) -> Posterior:
-    """The posterior by generations of particles, each simulated around the last.
+    """Returns the posterior by generations of particles, each simulated around the last.
 
     It stops at exact matches, or with the last generation that ``num_simulations`` can complete.
     ``statistics`` are kinds, as in `simulate`, or the names that a function returns. Other options are as in
@@ -94,23 +95,18 @@ def smc(
         raise InputError("ABC-SMC takes one Model, with at least one prior")
     adjustment, support = Adjustment(method, transform, correct_variance, level), model.prior.support
     adjustment.check(model.parameters)
-    size, seed, threads = (
-        whole_number("the number of particles", particles, 20, 10**5),
-        resolve_seed(random_seed),
-        resolve_threads(num_threads),
-    )
+    truth("extrapolate", extrapolate)
+    size = whole_number("the number of particles", particles, 20, 10**5)
+    seed, threads = resolve_seed(random_seed), resolve_threads(num_threads)
     spent = FIRST_GENERATION * size
     budget = whole_number("the number of simulations", num_simulations, spent)
     table = simulate(model, spent, statistics=statistics, random_seed=seed, num_threads=threads)
-    names, target, notes = target_of(table, observed, statistics)
-    space, simulator = space_of(table, names, 0), model.summarised_by(statistics)
+    target = target_of(table, observed, statistics)
+    space, simulator = space_of(table, target.names, 0), model.summarised_by(statistics)
     # A wide prior is the reason to be here, so the observation is judged against the last generation instead.
-    near = accepted(space, names, target, size, True)[0]
-    weights, generations, rate = (
-        np.full(len(near.distances), 1 / len(near.distances)),
-        1,
-        1 / FIRST_GENERATION,
-    )
+    near = accepted(space, target, size, True).near
+    weights = np.full(len(near.distances), 1 / len(near.distances))
+    generations, rate = 1, 1 / FIRST_GENERATION
     rng = stream(seed, 0, 2)
     with progress_bar("simulating") as progress:
         while spent < budget and (edge := near.distances.max()) > 1e-12:
@@ -122,13 +118,12 @@ def smc(
             )
             kernel, parts, found, start = Kernel(model.prior, near.parameters, weights), [], 0, spent
             while found < size and spent < budget:
-                draws = kernel.propose(rng, int(np.clip((size - found) / rate, 100, 100_000)))[
-                    : budget - spent
-                ]
+                wanted = int(np.clip((size - found) / rate, 100, 100_000))
+                draws = kernel.propose(rng, wanted)[: budget - spent]
                 if not len(draws):
                     continue
                 values = simulator.run(support, draws, seed, 0, spent, threads)[1][:, space.columns]
-                distances = np.linalg.norm((values - target) / space.scale, axis=1)
+                distances = np.linalg.norm((values - target.values) / space.scale, axis=1)
                 labels = np.zeros(len(draws), np.int64)
                 parts.append(Near(distances, labels, labels, draws, values).keep(distances <= tolerance))
                 spent, found = spent + len(draws), found + len(parts[-1].distances)
@@ -139,24 +134,16 @@ def smc(
                 near = Near._make(map(np.concatenate, zip(*parts, strict=True)))
                 weights, generations = kernel.importance(near.parameters), generations + 1
     low, high = near.statistics.min(axis=0), near.statistics.max(axis=0)
+    notes, is_outside = [], False
     try:
-        refuse_outside(names, target, low, high, np.maximum(space.scale, high - low), ADVICE)
+        refuse_outside(target.names, target.values, low, high, np.maximum(space.scale, high - low), ADVICE)
     except InputError:
         if not extrapolate:
             raise
+        is_outside = True
         notes.append("the particles never reached the observation, so the result should not be trusted")
     if 1 / (weights @ weights) < len(weights) / 10:
         notes.append("a few particles carry most of the weight, so the result is rough; use more particles")
-    return adjustment.posterior(
-        near,
-        support,
-        dict(zip(names, target.tolist(), strict=True)),
-        space.scale,
-        [*notes, f"ABC-SMC completed {counted(generations, 'generation')}"],
-        weights,
-        model="model",
-        simulations=spent,
-        random_seed=seed,
-        _simulator=simulator,
-        _prior=support.named(model.prior.draw(stream(seed), PRIOR_DRAWS)),
-    )
+    notes.append(f"ABC-SMC completed {counted(generations, 'generation')}")
+    adjusted = adjustment.apply(near, support, target.names, target.values, space.scale, weights)
+    return posterior_of(table, 0, target, Accepted(near, is_outside, notes), adjusted, level, spent)

@@ -15,7 +15,7 @@ EDGE = 1e-12
 
 
 def transform_of(kind: str, name: str, low: float, high: float) -> tuple[Map, Map]:
-    """``auto`` is the one that cannot leave the bounds."""
+    """Returns a transform and its inverse. ``auto`` is the one that cannot leave the bounds."""
     if kind == "auto" and math.isfinite(low) != math.isfinite(high):
         return _log(low, 1) if math.isfinite(low) else _log(high, -1)
     if kind == "none" or (kind == "auto" and math.isinf(low)):

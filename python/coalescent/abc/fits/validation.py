@@ -12,18 +12,20 @@ from coalescent._util.checks import resolve_seed, whole_number
 from coalescent._util.digits import columns
 from coalescent._util.wording import counted
 from coalescent.abc.fits._blas import one_blas_thread
-from coalescent.abc.fits.choice import CHOICE_METHODS, DEFAULT_CHOICE, forest_evidence, local_evidence
-from coalescent.abc.fits.fitting import Adjustment
+from coalescent.abc.fits.adjustment import Adjustment
+from coalescent.abc.fits.choice import CHOICE_METHODS, DEFAULT_CHOICE, local_evidence
+from coalescent.abc.fits.forest import forest_evidence
 from coalescent.abc.fits.neighbours import Near
+from coalescent.abc.fits.posterior import tails, weighted_quantiles
 from coalescent.abc.fits.rejection import number_accepted, one_of, space_of
-from coalescent.abc.tables.table import Table
+from coalescent.abc.tables.table import Table, check_table
 from coalescent.errors import InputError
 from coalescent.results.display import Displayed, flat
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Validation(Displayed):
-    """The outcome for pseudo-observations, each left out of the table in turn.
+    """Holds the outcome for pseudo-observations, each left out of the table in turn.
 
     Attributes
     ----------
@@ -87,13 +89,14 @@ def validate(
 
     ``choice`` is the method of `choose_model`, and the other options are those of `fit`.
     """
+    check_table(table)
     adjustment, seed = Adjustment(method, transform, correct_variance, level), resolve_seed(random_seed)
     adjustment.check(table.parameters)
     one_of("the method of model choice", choice, CHOICE_METHODS)
     models = range(len(table.models))
     most = (min(table.counts.values()) - 1) * len(models)
     total = whole_number("the number of pseudo-observations", num_replicates, len(models), most)
-    defined = np.any([np.isfinite(table.pilot(model)).any(axis=0) for model in models], axis=0)
+    defined = np.any([np.isfinite(table.pilot(model).statistics).any(axis=0) for model in models], axis=0)
     names = table.select(np.array(table.statistics)[defined].tolist() if statistics is None else statistics)
     rng, places = np.random.default_rng(seed), [table.statistics.index(name) for name in names]
     picked = {
@@ -115,24 +118,20 @@ def validate(
         for row, truth, target, near in zip(
             picked[model], truths[usable], targets[model], searches, strict=True
         ):
-            observed = dict(zip(names, target.tolist(), strict=True))
-            posterior = adjustment.posterior(
-                _without(near, model, row, count),
-                support,
-                observed,
-                space.scale,
-                model=name,
-                simulations=space.size,
-            )
-            for each, value in zip(support.names, truth.tolist(), strict=True):
+            others = _without(near, model, row, count)
+            fitted = adjustment.apply(others, support, names, target, space.scale, np.ones(len(others.rows)))
+            for each, value, draws in zip(support.names, truth.tolist(), fitted.draws.T, strict=True):
                 if each not in support.fixed:
-                    found[each][name].append((value, posterior.median[each], *posterior.interval[each]))
+                    quantiles = weighted_quantiles(draws, fitted.weights, [0.5, *tails(level)])
+                    found[each][name].append((value, *quantiles))
     done = sum(map(len, picked.values()))
     if not done:
         raise InputError("no pseudo-observation has values for all the statistics; choose others")
     confusion = _confusion(table, names, picked, targets, choice, tolerance, accept, seed)
     pooled = {name: np.concatenate([np.array(rows) for rows in own.values()]) for name, own in found.items()}
-    overall = _scores(pooled)
+    overall, notes = _scores(pooled), []
+    if done < total:
+        notes.append(f"left out {counted(total - done, 'pseudo-observation')} with undefined statistics")
     return Validation(
         replicates=done,
         accuracy=float(confusion.trace() / done) if len(models) > 1 else None,
@@ -151,8 +150,7 @@ def validate(
         statistics=names,
         level=level,
         random_seed=seed,
-        notes=[f"left out {counted(total - done, 'pseudo-observation')} with undefined statistics"]
-        * (done < total),
+        notes=notes,
     )
 
 
@@ -202,16 +200,17 @@ def _confusion(
     # A tie is broken by lot, so that the first model gains nothing.
     lots = np.random.default_rng(seed).random(evidence.shape)
     chosen = np.argmax((evidence == evidence.max(axis=1, keepdims=True)) + lots, axis=1)
-    confusion = np.zeros((len(table.models),) * 2, np.int64)
+    confusion = np.zeros((len(table.models), len(table.models)), np.int64)
     np.add.at(confusion, (true, chosen), 1)
     return confusion
 
 
-@dataclass(frozen=True, eq=False, repr=False)
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Comparison(Displayed):
-    """A `Validation` for each choice of statistics and transform: ``comparison["five", "log"]``."""
+    """Holds a `Validation` for each choice of statistics and transform: ``comparison["five", "log"]``."""
 
     results: dict[tuple[str, str], Validation]
+    notes: list[str]
 
     def records(self) -> list[dict[str, Any]]:
         return [flat(row) for row in self.to_dict()["results"]]
@@ -225,19 +224,14 @@ class Comparison(Displayed):
                 {"statistics": label, "transform": transform}
                 | {key: each.to_dict()[key] for key in ("accuracy", "error", "coverage")}
                 for (label, transform), each in self.results.items()
-            ]
+            ],
+            "notes": self.notes,
         }
 
     def __repr__(self) -> str:
         names = list(next(iter(self.results.values())).error)
-        rows = [
-            [
-                "statistics",
-                "transform",
-                "right model",
-                *(f"{name} {what}" for name in names for what in ("error", "coverage")),
-            ]
-        ]
+        measures = [f"{name} {what}" for name in names for what in ("error", "coverage")]
+        rows = [["statistics", "transform", "right model", *measures]]
         for key, each in self.results.items():
             scores = [
                 cell for name in names for cell in (f"{each.error[name]:.3f}", f"{each.coverage[name]:.1%}")
@@ -256,18 +250,19 @@ def compare(
     **options: Any,
 ) -> Comparison:
     """Validates each named set of statistics with each transform, on the same pseudo-observations."""
-    if not (statistics is None or isinstance(statistics, Mapping)) or not transforms:
+    transforms = transforms if isinstance(transforms, list | tuple) else [str(transforms)]
+    if not isinstance(statistics, Mapping | None) or not transforms:
         raise InputError(
             "name each set of statistics, as in {'two': ['pi', 'ss']}, and give at least one transform"
         )
     seed = resolve_seed(random_seed)
     sets: Mapping[str, Sequence[str] | None] = statistics if statistics else dict.fromkeys(["all"])
-    return Comparison(
-        {
-            (label, transform): validate(
-                table, num_replicates, statistics=names, transform=transform, random_seed=seed, **options
-            )
-            for label, names in sets.items()
-            for transform in ([transforms] if isinstance(transforms, str) else transforms)
-        }
-    )
+    results = {
+        (label, str(transform)): validate(
+            table, num_replicates, statistics=names, transform=transform, random_seed=seed, **options
+        )
+        for label, names in sets.items()
+        for transform in transforms
+    }
+    notes = dict.fromkeys(note for each in results.values() for note in each.notes)
+    return Comparison(results=results, notes=list(notes))

@@ -4,17 +4,20 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from coalescent._util.checks import whole_number
-from coalescent.abc.fits.posterior import Posterior
-from coalescent.abc.models.prior import Prior, stream
+from coalescent.abc.models.prior import Draws, Prior, stream
 from coalescent.abc.models.simulators import Function, MsLoci
 from coalescent.errors import InputError
-from coalescent.models.demes_template import convert
+from coalescent.models.demes_template import convert, is_ms_line
+from coalescent.models.sampling import Samples, SamplingTimes
+from coalescent.simulation.replicates import checked_kinds
 from coalescent.simulation.statistics import DEFAULT_STATISTICS
 
 
 class Model:
-    """A simulator with priors.
+    """Joins a simulator to the priors of its parameters.
 
     Parameters
     ----------
@@ -31,62 +34,59 @@ class Model:
         Conditions such as ``"T2 < T1"``. The prior is the part that meets them all.
     loci
         Independent copies of the locus that share each draw.
-    samples, mutation_rate, recombination_rate
-        For a demes model, as in `coalescent.simulate`. A rate may be an expression.
+    samples, sampling_times, mutation_rate, recombination_rate
+        For a demes model, as in `coalescent.simulate`. A time or a rate may be an expression.
     """
 
     def __init__(
         self,
         simulator: Any,
-        priors: Mapping[str, Any] | Posterior | None = None,
+        priors: Mapping[str, Any] | Draws | None = None,
         *,
         derived: Mapping[str, str | float] | None = None,
         constraints: str | Sequence[str] = (),
         loci: int = 1,
-        samples: Mapping[str, int] | None = None,
+        samples: Samples | None = None,
+        sampling_times: SamplingTimes | None = None,
         mutation_rate: float | str | None = None,
         recombination_rate: float | str = 0.0,
     ) -> None:
-        constraints = [constraints] if isinstance(constraints, str) else constraints
-        self.prior = Prior({} if priors is None else priors, derived or {}, constraints)
-        example = self.prior.support.named(self.prior.draw(stream(0), 1))
+        constraints = constraints if isinstance(constraints, list | tuple) else [str(constraints)]
+        self.prior = Prior({} if priors is None else priors, {} if derived is None else derived, constraints)
+        example = self.prior.draw(stream(0), 1)
         loci, kinds = whole_number("the number of loci", loci, 1, 10**6), list(DEFAULT_STATISTICS)
-        is_line = isinstance(simulator, str) and not (
-            simulator.endswith((".yaml", ".yml", ".json")) or "demes:" in simulator
-        )
         self.simulator: MsLoci | Function
-        if not (is_line or callable(simulator) or isinstance(simulator, list | tuple)):
-            line, demes, requirements = convert(
-                simulator, example, samples, mutation_rate, recombination_rate
-            )
-            self.simulator = MsLoci([line] * loci, kinds, demes, requirements)
-        elif samples is not None or mutation_rate is not None or recombination_rate:
-            raise InputError("samples and rates are for a demes model; other models have their own")
+        if not (is_ms_line(simulator) or callable(simulator) or isinstance(simulator, list | tuple)):
+            values = self.prior.support.named(example)
+            template = convert(simulator, values, samples, sampling_times, mutation_rate, recombination_rate)
+            self.simulator = MsLoci([template.line] * loci, kinds, template.demes, template.requirements)
+        elif any(each is not None for each in (samples, sampling_times, mutation_rate)) or np.any(
+            recombination_rate
+        ):
+            raise InputError("samples, their times and rates are for a demes model; others have their own")
         elif callable(simulator):
             if loci > 1:
                 raise InputError("a function summarises its own loci; leave out loci=")
             self.simulator = Function(simulator, None)
         else:
-            lines = [simulator] if is_line else list(simulator)
-            if not lines or not all(isinstance(line, str) for line in lines):
-                raise InputError("give one ms line for each locus")
-            self.simulator = MsLoci([" ".join(line.split()) for line in lines] * loci, kinds, None, [])
-            if {"-seeds", "-seed", "-f"}.intersection(" ".join(lines).split()):
-                raise InputError(
-                    "a model's line takes no -seeds or -f; give the seed to the run, and flags in full"
-                )
+            self.simulator = MsLoci(_checked_lines(simulator) * loci, kinds, None, [])
         if isinstance(self.simulator, MsLoci):
             # Mistakes in the line show now rather than on a cluster.
             first = replace(self.simulator, lines=list(dict.fromkeys(self.simulator.lines)), kinds=["ss"])
-            first.run(self.prior.support, self.prior.draw(stream(0), 1)[:0], 0, 0, 0, 1)
+            first.run(self.prior.support, example[:0], 0, 0, 0, 1)
 
     @property
     def parameters(self) -> list[str]:
         return self.prior.support.names
 
     def summarised_by(self, kinds: str | Sequence[str] | None) -> MsLoci | Function:
-        if kinds is None:
-            return self.simulator
-        return replace(
-            self.simulator, kinds=[kinds] if isinstance(kinds, str) else list(dict.fromkeys(kinds))
-        )
+        return self.simulator if kinds is None else replace(self.simulator, kinds=checked_kinds(kinds))
+
+
+def _checked_lines(given: str | Sequence[str]) -> list[str]:
+    lines = [given] if isinstance(given, str) else list(given)
+    if not lines or not all(isinstance(line, str) for line in lines):
+        raise InputError("give one ms line for each locus")
+    if {"-seeds", "-seed", "-f"}.intersection(" ".join(lines).split()):
+        raise InputError("a model's line takes no -seeds or -f; give the seed to the run, and flags in full")
+    return [" ".join(line.split()) for line in lines]

@@ -11,7 +11,6 @@ import numpy as np
 
 from coalescent._util.arrays import Flags, Floats
 from coalescent._util.wording import listed
-from coalescent.abc.fits.posterior import Posterior
 from coalescent.errors import InputError
 from coalescent.models.expressions import evaluate, names_in
 from coalescent.models.priors import describe, parse_distribution
@@ -23,7 +22,7 @@ MAX_ROUNDS = 2000
 
 @dataclass(frozen=True)
 class Support:
-    """Where the parameters may lie: all that a fit needs to know of the prior. None is no bound."""
+    """Says where the parameters may lie, which is all that a fit needs of the prior. None is no bound."""
 
     bounds: dict[str, Sequence[float | None]]
     discrete: list[str] = field(default_factory=list)
@@ -32,12 +31,12 @@ class Support:
 
     @property
     def names(self) -> list[str]:
-        """The free parameters, then the derived ones."""
+        """Lists the free parameters, then the derived ones."""
         return [*self.bounds, *self.derived]
 
     @property
     def fixed(self) -> list[str]:
-        """The parameters that are the same in every draw."""
+        """Lists the parameters that are the same in every draw."""
         fixed: list[str] = []
         for name, text in self.derived.items():
             if names_in(text) <= set(fixed):
@@ -52,28 +51,39 @@ class Support:
         return dict(zip(self.names, draws.T, strict=True))
 
     def complete(self, free: Floats) -> Floats:
-        """The draws with a column added for each derived parameter."""
+        """Returns the draws with a column added for each derived parameter."""
         values = dict(zip(self.bounds, free.T, strict=True))
         for name, text in self.derived.items():
             values[name] = evaluate(text, values, len(free))
         return np.column_stack([np.empty((len(free), 0)), *values.values()])
 
     def allows(self, draws: Floats) -> Flags:
-        """Which complete draws meet the constraints."""
+        """Tells which complete draws meet the constraints."""
         allowed = np.ones(len(draws), bool)
         for text in self.constraints:
             allowed &= evaluate(text, self.named(draws), len(draws)) > 0
         return allowed
 
 
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Draws:
+    """Holds weighted draws of each parameter. A posterior is such draws, and so can be a later prior."""
+
+    samples: dict[str, Floats]
+    weights: Floats
+    _support: Support
+
+
 class Prior:
+    """Draws parameters that meet the constraints, and derives the rest from them."""
+
     def __init__(
         self,
-        priors: Mapping[str, Any] | Posterior,
+        priors: Mapping[str, Any] | Draws,
         derived: Mapping[str, str | float],
         constraints: Sequence[str],
     ) -> None:
-        if isinstance(priors, Posterior):
+        if isinstance(priors, Draws) and isinstance(derived, Mapping):
             derived = {**priors._support.derived, **derived}
             constraints = [*priors._support.constraints, *constraints]
             priors = dict.fromkeys(priors._support.bounds, priors)
@@ -102,13 +112,11 @@ class Prior:
         )
 
     def unconstrained(self, rng: np.random.Generator, count: int) -> Floats:
-        """Free parameters. Those taken from one posterior come from one of its draws, and so stay
-        correlated.
-        """
+        """Draws the free parameters. Those from one posterior share a draw of it, and so stay correlated."""
         picks: dict[int, Any] = {}
         free = np.empty((count, len(self.distributions)))
         for column, (name, prior) in enumerate(self.distributions.items()):
-            if isinstance(prior, Posterior):
+            if isinstance(prior, Draws):
                 if id(prior) not in picks:
                     picks[id(prior)] = rng.choice(len(prior.weights), count, p=prior.weights)
                 free[:, column] = prior.samples[name][picks[id(prior)]]
@@ -124,13 +132,15 @@ class Prior:
             found += len(kept[-1])
             if found >= count:
                 draws = np.concatenate(kept)[:count]
-                if bad := [name for name, x in self.support.named(draws).items() if not np.isfinite(x).all()]:
-                    raise InputError(f"{listed(bad)} is not a finite number in every draw from the prior")
+                if bad := [
+                    name for name, x in self.support.named(draws).items() if not (abs(x) <= 1e100).all()
+                ]:
+                    raise InputError(f"{listed(bad)} is not a finite number within ±1e100 in every draw")
                 return draws
         raise InputError(f"the priors almost never meet the constraints {listed(self.support.constraints)}")
 
     def rows(self, seed: int, family: int, start: int, stop: int) -> Floats:
-        """The draws with those numbers, which depend on nothing but the seed and the family."""
+        """Returns the draws with those numbers, which depend on nothing but the seed and the family."""
         lots = range(start // LOT, max(stop - 1, start) // LOT + 1)
         draws = np.concatenate([self.draw(stream(seed, family, 0, lot), LOT) for lot in lots])
         return draws[start % LOT :][: stop - start]
@@ -145,8 +155,8 @@ def stream(seed: int, *key: int) -> np.random.Generator:
 
 
 def _range(name: str, prior: Any) -> tuple[tuple[float, float], bool]:
-    """The ends of the support, and whether it is discrete."""
-    if isinstance(prior, Posterior):
+    """Returns the ends of the support, and whether it is discrete."""
+    if isinstance(prior, Draws):
         if name not in prior.samples:
             raise InputError(f"the earlier posterior has no {name}; it has {listed(list(prior.samples))}")
         if name in prior._support.derived:
@@ -154,6 +164,10 @@ def _range(name: str, prior: Any) -> tuple[tuple[float, float], bool]:
         return prior._support.limits(name), name in prior._support.discrete
     try:
         low, high = map(float, prior.support())
+        if any(math.isfinite(end) and end and not 1e-100 <= abs(end) <= 1e100 for end in (low, high)):
+            raise InputError(
+                f"the prior of {name} runs from {low:g} to {high:g}; keep to sizes from 1e-100 to 1e100"
+            )
         if low <= high and callable(prior.rvs):
             return (low, high), hasattr(getattr(prior, "dist", prior), "pmf")
     except (AttributeError, TypeError):
@@ -165,7 +179,7 @@ def _range(name: str, prior: Any) -> tuple[tuple[float, float], bool]:
 
 
 def _record(name: str, prior: Any) -> Any:
-    if isinstance(prior, Posterior):
+    if isinstance(prior, Draws):
         return {"samples": prior.samples[name].tolist(), "weights": prior.weights.tolist()}
     try:
         parse_distribution(text := describe(prior))

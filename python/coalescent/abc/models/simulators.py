@@ -1,22 +1,19 @@
-"""From draws of the parameters to rows of statistics. These hold only text, so that workers can
-be sent them.
-"""
+"""Turns draws of the parameters into rows of statistics. A simulator can be sent to a worker."""
 
 import hashlib
 import inspect
-import re
 from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
-from coalescent import _core
 from coalescent._util.arrays import Floats
 from coalescent._util.wording import listed
 from coalescent.abc.models.prior import Support, stream
 from coalescent.errors import InputError
-from coalescent.models.expressions import BLANK, evaluate, names_in
+from coalescent.models.expressions import check_requirements, evaluate, name_blanks
 from coalescent.models.ms_command import MsCommand
 from coalescent.samples.sample import Sample
 from coalescent.simulation.replicates import fixed_simulator
@@ -25,19 +22,27 @@ from coalescent.simulation.statistics import choose, summarise
 
 @dataclass(frozen=True)
 class MsLoci:
-    """Independent loci that share each draw, each an ``ms`` line with blanks."""
+    """Simulates independent loci that share each draw. Each locus is an ``ms`` line with blanks."""
 
     lines: list[str]
     kinds: list[str]
     demes: list[str] | None
     requirements: list[str]
 
+    def commands(self) -> list[MsCommand]:
+        return [_compile(line)[0] for line in self.lines]
+
     def samples(self) -> list[list[int]]:
-        """The sample size in each deme, for each locus."""
-        return [_compile(line, 0, 0)[1] for line in self.lines]
+        """Returns the sample size in each deme, for each locus."""
+        return [fixed_simulator(command, 0)[1] for command in self.commands()]
+
+    def recombines(self, locus: int) -> bool:
+        """Tells whether any draw may have crossover or gene conversion at that locus."""
+        rates = map(_compile(self.lines[locus])[0].value_of, ("-r", "-c"))
+        return any(rate.startswith("{") or float(rate) > 0 for rate in rates if rate)
 
     def groups(self) -> dict[str, list[str]]:
-        """The columns of each kind of statistic."""
+        """Returns the columns of each kind of statistic."""
         sizes = self.samples()[0]
         return {kind: self.columns(choose(sizes, [kind]).names) for kind in self.kinds}
 
@@ -48,14 +53,11 @@ class MsLoci:
         self, support: Support, draws: Floats, seed: int, family: int, first: int, threads: int
     ) -> tuple[list[str], Floats]:
         values, count = support.named(draws), len(draws)
-        for text in self.requirements:
-            if not evaluate(text, values, count).all():
-                raise InputError(
-                    f"the demes model needs {text}, which the priors can break; add a constraint"
-                )
+        check_requirements(self.requirements, values, count)
         over, names = OverLoci(), None
         for locus, line in enumerate(self.lines):
-            simulator, sizes, blanks = _compile(line, seed, family << 32 | locus)
+            command, blanks = _compile(line)
+            simulator, sizes = fixed_simulator(command, seed, family << 32 | locus)
             chosen = choose(sizes, self.kinds)
             if (names := names or chosen.names) != chosen.names:
                 raise InputError(
@@ -72,9 +74,7 @@ class MsLoci:
 
 
 class OverLoci:
-    """The statistics of one locus, or their means and then their variances over several
-    (Welford's method).
-    """
+    """Gathers the statistics of one locus, or their means and variances over several, by Welford's method."""
 
     count = 0
 
@@ -92,24 +92,16 @@ class OverLoci:
         return self.mean if self.count == 1 else np.hstack([self.mean, self.squares / (self.count - 1)])
 
 
-def _compile(line: str, seed: int, family: int) -> tuple[_core.Simulator, list[int], dict[str, str]]:
-    """The simulator, its sample sizes, and the expression for each of its parameters."""
-    blanks: dict[str, str] = {}
-
-    def rename(blank: re.Match[str]) -> str:
-        text = blank[1].strip()
-        if not names_in(text):
-            return repr(float(evaluate(text, {}, 1)[0])).removesuffix(".0")
-        name = text if text.isascii() and text.isidentifier() else f"expression_{len(blanks) + 1}"
-        blanks[name] = text
-        return f"{{{name}}}"
-
-    return *fixed_simulator(MsCommand.parse(BLANK.sub(rename, line).split()), seed, family), blanks
+@lru_cache(maxsize=4096)
+def _compile(line: str) -> tuple[MsCommand, dict[str, str]]:
+    """Returns a line's command, and the expression for each of its parameters."""
+    named, blanks = name_blanks(line)
+    return MsCommand.parse(named.split()), blanks
 
 
 @dataclass(frozen=True)
 class Function:
-    """A model written in Python, called once for each draw."""
+    """Calls a model that is written in Python, once for each draw."""
 
     function: Callable[..., Any]
     kinds: list[str] | None
@@ -125,7 +117,7 @@ class Function:
         wanted = [name for name in support.names if takes_all or name in signature.parameters]
         seeded = "rng" in signature.parameters
         try:
-            signature.bind(**dict.fromkeys([*wanted, *["rng"] * seeded]))
+            signature.bind(**dict.fromkeys([*wanted, "rng"] if seeded else wanted))
         except TypeError as error:
             raise InputError(
                 f"the function must take parameters by name ({listed(support.names)}): {error}"
@@ -146,7 +138,7 @@ class Function:
 
     def _named(self, result: Any) -> dict[str, float]:
         if isinstance(result, Sample):
-            return summarise(result, self.kinds)
+            return summarise(result, self.kinds, split=None)
         try:
             if isinstance(result, Mapping):
                 return {str(name): float(value) for name, value in result.items()}

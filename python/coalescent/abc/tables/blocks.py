@@ -6,7 +6,7 @@ from coalescent._util.arrays import Floats
 
 
 class Block(NamedTuple):
-    """Consecutive rows of one model. ``first`` counts within that model."""
+    """Holds consecutive rows of one model. ``first`` counts within that model."""
 
     model: int
     first: int

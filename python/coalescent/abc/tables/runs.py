@@ -5,7 +5,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, wait
 from dataclasses import dataclass
 from itertools import islice
-from pathlib import Path
 from typing import Any, overload
 
 import numpy as np
@@ -18,7 +17,7 @@ from coalescent.abc.models.model import Model
 from coalescent.abc.models.prior import Prior
 from coalescent.abc.models.simulators import Function, MsLoci
 from coalescent.abc.tables.blocks import Block, Shard
-from coalescent.abc.tables.storage import MANIFEST, Folder
+from coalescent.abc.tables.storage import MANIFEST, Folder, as_path
 from coalescent.abc.tables.table import Table, check_names
 from coalescent.errors import InputError
 from coalescent.results.display import plain
@@ -29,7 +28,7 @@ MAX_PENDING = 1000
 
 @dataclass(frozen=True)
 class Plan:
-    """All that decides the rows. The models take turns, so any run of rows has its share of each."""
+    """Holds all that decides the rows. The models take turns, so any run of rows has some of each."""
 
     names: list[str]
     priors: list[Prior]
@@ -90,23 +89,30 @@ class Plan:
             "models": models,
             "statistics": first[0][0],
             "groups": self.simulators[0].groups(),
-            "first_rows": plain([x for _, block in first for x in np.hstack(block[2:]).ravel()]),
+            "first_rows": plain(
+                [x for _, block in first for x in np.hstack([block.parameters, block.statistics]).ravel()]
+            ),
         }
 
 
 def check_same(folder: Folder, wanted: dict[str, Any]) -> None:
-    wanted, found = json.loads(json.dumps(wanted)), folder.manifest
-    for key in ("seed", "rows", "statistics", "models", "shard_size", "first_rows"):
-        same = key not in wanted or wanted[key] == found.get(key)
-        if key == "first_rows" and not same:
-            ours, theirs = (np.array(each.get(key, []), float) for each in (wanted, found))
-            same = ours.shape == theirs.shape and np.allclose(ours, theirs, 1e-9, 1e-12, equal_nan=True)
-        if not same:
-            hint = " (a function must take its random numbers from its rng argument)" * (key == "first_rows")
-            raise InputError(
-                f"{folder.path} holds another run, which differs in its {key.replace('_', ' ')}{hint}; "
-                "use another folder, or remove this one"
-            )
+    """Refuses a folder that holds another run than the one with this manifest."""
+    ours, theirs = (json.loads(json.dumps(each)) for each in (wanted, folder.manifest))
+    # Requirements decide no row.
+    for model in ours["models"] + theirs["models"]:
+        model.get("loci", {}).pop("requirements", None)
+    keys = [key for key in ("seed", "rows", "statistics", "models", "shard_size") if key in ours]
+    differences = [key.replace("_", " ") for key in keys if ours[key] != theirs.get(key)]
+    # A line is its own full description, and stays the same model if a release draws its rows in another way.
+    if not differences and any("function" in model for model in ours["models"]):
+        rows = [np.array(each["first_rows"], float) for each in (ours, theirs)]
+        if not np.allclose(rows[0], rows[1], rtol=1e-9, atol=1e-12, equal_nan=True):
+            differences = ["first rows (a function must take its random numbers from its rng argument)"]
+    if differences:
+        raise InputError(
+            f"{folder.path} holds another run, which differs in its {differences[0]}; "
+            "use another folder, or remove this one"
+        )
 
 
 @overload
@@ -147,7 +153,7 @@ def simulate(
     executor: Executor | None = None,
     num_threads: int | None = None,
 ) -> Table | None:
-    """A reference table of that many rows in all, evenly from the models. The seed alone decides the rows.
+    """Makes a reference table of that many rows, evenly from the models. The seed alone decides the rows.
 
     Parameters
     ----------
@@ -164,7 +170,11 @@ def simulate(
         Any `concurrent.futures.Executor` to run the shards, and the threads for each: by default one on an
         executor, and every core otherwise.
     """
-    earlier = Folder(path).manifest if path is not None and (Path(path) / MANIFEST).exists() else {}
+    earlier = Folder(path).manifest if path is not None and (as_path(path) / MANIFEST).exists() else {}
+    if executor is not None and not hasattr(executor, "submit"):
+        raise InputError(f"the executor must be a concurrent.futures.Executor, not {executor!r}")
+    if shard is not None and not (isinstance(shard, tuple | list) and len(shard) == 2):
+        raise InputError(f"a shard is a job's number and the number of jobs, such as (3, 20), not {shard!r}")
     if shard is not None and (path is None or random_seed is None):
         raise InputError("jobs that share a run need the same folder and the same seed; give both")
     job, jobs = shard or (1, 1)
@@ -214,9 +224,7 @@ def _make(
 
 
 def _gather(executor: Executor, plan: Plan, tasks: Iterator[tuple[int, Any]]) -> Iterator[tuple[int, Shard]]:
-    """Workers send their rows back, so they need no shared disk, and a task that is run twice
-    does no harm.
-    """
+    """Yields the shards that workers send back. They need no shared disk, and may run a task twice."""
     pending: dict[Future[Shard], int] = {}
     try:
         while True:

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 import zlib
 from collections.abc import Iterator
 from pathlib import Path
@@ -20,6 +21,12 @@ FORMAT, VERSION = "coalescent-abc-table", 1
 MANIFEST = "_table.json"
 # A table up to this size is read once and then kept in memory.
 KEPT_BYTES = 2**27
+
+
+def as_path(path: object) -> Path:
+    if not isinstance(path, str | os.PathLike):
+        raise InputError(f"expected a path, not a {type(path).__name__}")
+    return Path(path)
 
 
 def parameter_names(manifest: dict[str, Any]) -> list[list[str]]:
@@ -42,10 +49,10 @@ def _checksum(shard: Shard) -> int:
 
 
 class Folder:
-    """Iterating gives the shards, checking each."""
+    """Reads and writes the shards of a table. Iterating it gives them in turn, and checks each."""
 
     def __init__(self, path: PathLike) -> None:
-        self.path = Path(path).absolute()
+        self.path = as_path(path).absolute()
         file = self.path / MANIFEST
         if not file.is_file():
             raise InputError(f"{path} is not a table, since it has no {MANIFEST}; simulate one first")
@@ -67,7 +74,7 @@ class Folder:
     @staticmethod
     def create(path: PathLike, manifest: dict[str, Any]) -> "Folder":
         """Starts a table, unless the folder has one. Other jobs may be doing the same."""
-        folder = Path(path)
+        folder = as_path(path)
         if folder.exists() and not folder.is_dir():
             raise InputError(f"{path} is a file, and a table is a folder; choose another name")
         folder.mkdir(parents=True, exist_ok=True)
@@ -84,7 +91,7 @@ class Folder:
         return self.path / f"part-{number:06d}.parquet"
 
     def missing(self) -> list[int]:
-        """The shards still to be made. A stray one is an error, since other programs would merge it."""
+        """Lists the shards still to be made. A stray one is an error, since other programs would merge it."""
         present = {file.name for file in self.path.glob("*.parquet") if not file.name.startswith(".")}
         expected = {self.file(number).name: number for number in range(self.manifest["shards"])}
         if stray := sorted(present.difference(expected)):

@@ -11,19 +11,20 @@ from numpy.typing import ArrayLike, NDArray
 from coalescent._util.arrays import Floats, Integers, freeze
 from coalescent._util.files import PathLike, replacing
 from coalescent._util.wording import listed
-from coalescent.abc.models.observed import observe
+from coalescent.abc.models.observed import Observed, observe, read_samples
 from coalescent.abc.models.prior import Support
 from coalescent.abc.models.simulators import Function, MsLoci
 from coalescent.abc.tables.blocks import Block, Shard
-from coalescent.abc.tables.storage import Folder
+from coalescent.abc.tables.storage import Folder, as_path
 from coalescent.errors import InputError
+from coalescent.simulation.replicates import checked_kinds
 
 # The rows of each model from which scales and first guesses at the tolerance are taken.
 PILOT = 16384
 
 
 class Table:
-    """Simulated parameters and statistics. ``table["T"]`` is a column, model after model.
+    """Holds simulated parameters and statistics. ``table["T"]`` is a column, model after model.
 
     Attributes
     ----------
@@ -52,7 +53,7 @@ class Table:
         self._simulators = simulators or {
             model["name"]: MsLoci(**model["loci"]) for model in records if "loci" in model
         }
-        self._pilots: dict[int, Floats] = {}
+        self._pilots: dict[int, Block] = {}
 
     @staticmethod
     def from_arrays(
@@ -62,9 +63,14 @@ class Table:
         model: ArrayLike | None = None,
         bounds: Mapping[str, tuple[float, float]] | None = None,
     ) -> "Table":
-        """A table of simulations made elsewhere. ``model`` labels each row, and a parameter that a model
-        lacks is NaN there. ``bounds`` gives the support of a prior, by default the range of its draws.
+        """Makes a table of simulations from elsewhere.
+
+        ``model`` labels each row, and a parameter that a model lacks is NaN there.
+        ``bounds`` gives the support of a prior, by default the range of its draws.
         """
+        bounds = {} if bounds is None else bounds
+        if not all(hasattr(each, "keys") for each in (parameters, statistics, bounds)):
+            raise InputError("parameters, statistics and bounds are dictionaries by the names of columns")
         check_names(list(parameters), list(statistics))
         try:
             values = np.array(
@@ -74,15 +80,18 @@ class Table:
             labels = np.full(len(values), "model") if model is None else np.asarray(model).astype(str)
             if values.ndim != 2 or labels.shape != values.shape[:1] or not len(values):
                 raise ValueError
+            limits = {name: (float(low), float(high)) for name, (low, high) in bounds.items()}
         except (TypeError, ValueError):
-            raise InputError("the columns must be lists of numbers, all of one length") from None
+            raise InputError(
+                "columns must be lists of numbers, all of one length, and bounds pairs"
+            ) from None
         records, blocks = [], []
         for place, label in enumerate(np.unique(labels).tolist()):
             rows = values[labels == label]
             own = {name: x for name, x in zip(parameters, rows.T, strict=False) if not np.isnan(x).all()}
             ends: dict[str, Sequence[float | None]] = {}
             for name, x in own.items():
-                low, high = (bounds or {}).get(name, (x.min(), x.max()))
+                low, high = limits.get(name, (x.min(), x.max()))
                 if not (low <= x.min() and x.max() <= high and np.isfinite(x).all()):
                     raise InputError(f"{name} has missing values, or values outside its bounds")
                 ends[name] = [float(end) if np.isfinite(end) else None for end in (low, high)]
@@ -108,18 +117,20 @@ class Table:
         return f"<Table of {len(self):,} rows: {names}>"
 
     def __getitem__(self, name: str) -> NDArray[Any]:
-        if name == "model":
-            return np.repeat(self.models, list(self.counts.values()))
-        if name not in (*self.parameters, *self.statistics):
+        if not isinstance(name, str) or name not in ("model", *self.parameters, *self.statistics):
             raise InputError(
                 f"the table has no column {name!r}; it has {listed([*self.parameters, *self.statistics], 30)}"
             )
+        if name == "model":
+            return np.repeat(self.models, list(self.counts.values()))
         column, starts = np.empty(len(self)), np.cumsum([0, *self.counts.values()])
         for block in self.blocks():
             column[starts[block.model] + block.first :][: len(block.statistics)] = self._column(block, name)
         return column
 
     def _column(self, block: Block, name: str) -> Floats:
+        if name == "model":
+            return np.full(len(block.statistics), float(block.model))
         if name in self.statistics:
             return block.statistics[:, self.statistics.index(name)]
         return (
@@ -135,23 +146,16 @@ class Table:
                 if model in (None, block.model):
                     yield block
 
-    def head(self, count: int, model: int) -> Floats:
-        """The statistics of the model's first rows."""
-        parts = []
-        for block in self.blocks(model):
-            parts.append(block.statistics[: count - block.first])
-            if block.first + len(block.statistics) >= min(count, self.counts[self.models[model]]):
-                break
-        return np.concatenate(parts)
-
-    def pilot(self, model: int) -> Floats:
-        """A fair sample of the model's statistics. Rows from elsewhere may be sorted, so they all count."""
+    def pilot(self, model: int) -> Block:
+        """Returns a fair sample of the model's rows. Rows from elsewhere may be sorted, so they all count."""
         if model not in self._pilots:
-            self._pilots[model] = self.head(len(self) if self.random_seed is None else PILOT, model)
+            size = self.counts[self.models[model]]
+            first = np.arange(size if self.random_seed is None else min(size, PILOT))
+            self._pilots[model] = Block(model, 0, *self.take({model: first})[model])
         return self._pilots[model]
 
     def take(self, wanted: Mapping[int, Integers]) -> dict[int, tuple[Floats, Floats]]:
-        """For each model, the parameters and statistics of those rows, whose numbers must be in order."""
+        """Returns each model's parameters and statistics in those rows, whose numbers must be in order."""
         parts: dict[int, list[tuple[Floats, Floats]]] = {model: [] for model in wanted}
         left = set(wanted)
         for block in self.blocks():
@@ -171,17 +175,15 @@ class Table:
     def model_number(self, model: str | None) -> int:
         if model is None and len(self.models) == 1:
             return 0
-        if model not in self.models:
-            raise InputError(
-                f"name one of the table's models: {listed(self.models)}"
-                + f"; not {model!r}" * (model is not None)
-            )
+        if not isinstance(model, str) or model not in self.models:
+            given = "" if model is None else f"; not {model!r}"
+            raise InputError(f"name one of the table's models: {listed(self.models)}{given}")
         return self.models.index(model)
 
     def select(self, statistics: str | Sequence[str]) -> list[str]:
-        """The columns meant by names of columns, or of kinds such as ``pi_within``."""
+        """Returns the columns meant by names of columns, or of kinds such as ``pi_within``."""
         chosen: list[str] = []
-        for name in [statistics] if isinstance(statistics, str) else statistics:
+        for name in checked_kinds(statistics):
             if name not in self.statistics and name not in self.manifest["groups"]:
                 raise InputError(f"the table has no statistic {name!r}; it has {listed(self.statistics, 30)}")
             chosen += [name] if name in self.statistics else self.manifest["groups"][name]
@@ -196,17 +198,18 @@ class Table:
         populations: Sequence[str] | None = None,
         split: bool | None = None,
         **options: Any,
-    ) -> dict[str, float]:
-        """The table's statistics for a file or `Sample`, or a list with one for each locus.
+    ) -> Observed:
+        """Returns the table's statistics for a file or `Sample`; or for a list or pattern, one to a locus.
 
-        Those that need ancestral states are left out if the root is unknown. ``populations`` lists the
-        sample's labels in the order of the sampled demes, ``split`` is as in `coalescent.summarise`, and
-        other options, such as ``population_map`` and ``root``, go to `coalescent.read`.
+        Those that need ancestral states are left out if the root is unknown. ``populations`` lists the labels
+        to use, in the order of the sampled demes. ``split`` is as in `coalescent.summarise`, but by default
+        no site is split for a model that recombines. Other options, such as ``population_map`` and ``root``,
+        go to `coalescent.read`.
         """
-        loci = next((each for each in self._simulators.values() if isinstance(each, MsLoci)), None)
-        if loci is None:
+        models = [each for each in self._simulators.values() if isinstance(each, MsLoci)]
+        if not models:
             raise InputError("this table's statistics are your own; give the observed ones as a dictionary")
-        return observe(loci, data, populations, split, options)
+        return observe(models, read_samples(data, options), populations, split)
 
     def save(self, path: PathLike) -> None:
         """Writes the table to a new folder, which `load`, pandas and R's arrow read."""
@@ -222,24 +225,23 @@ class Table:
     def export(
         self, path: PathLike, *, model: str | None = None, statistics: Sequence[str] | None = None
     ) -> list[str]:
-        """Writes a prior file for ``reg``, gzipped if the name ends in ``.gz``, and returns its columns'
-        names.
+        """Writes a prior file for ``reg``, gzipped if it ends in ``.gz``, and returns its columns' names.
 
         With several models the first column is the model's number from 0, and only shared parameters follow.
         """
         only = None if model is None and len(self.models) > 1 else self.model_number(model)
         supports = self._supports if only is None else [self._supports[only]]
-        names = [name for name in self.parameters if all(name in each.names for each in supports)]
+        names = ["model"] if only is None else []
+        names += [name for name in self.parameters if all(name in each.names for each in supports)]
         names += self.select(self.statistics if statistics is None else statistics)
         with (
-            replacing(path) as partial,
+            replacing(as_path(path)) as partial,
             gzip.open(partial, "wb", 1) if str(path).endswith(".gz") else partial.open("wb") as file,
         ):
             for block in self.blocks(only):
-                label = [np.full(len(block.statistics), float(block.model))] * (only is None)
-                rows = np.column_stack([*label, *(self._column(block, name) for name in names)])
+                rows = np.column_stack([self._column(block, name) for name in names])
                 file.write("".join("\t".join(map(repr, row)) + "\n" for row in rows.tolist()).encode())
-        return ["model"] * (only is None) + names
+        return names
 
 
 def load(path: PathLike) -> Table:
@@ -247,6 +249,13 @@ def load(path: PathLike) -> Table:
     folder = Folder(path)
     folder.require_complete()
     return Table(folder.manifest, folder)
+
+
+def check_table(table: object) -> None:
+    if not isinstance(table, Table):
+        raise InputError(
+            f"expected a Table, such as simulate() or load() returns, not a {type(table).__name__}"
+        )
 
 
 def check_names(parameters: Sequence[str], statistics: Sequence[str]) -> None:
