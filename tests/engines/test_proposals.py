@@ -1,7 +1,8 @@
 """Step rules, exact subgraphs, rules in Python, mean functions and tracking."""
 
 import math
-from functools import partial
+from functools import cache, partial
+from itertools import islice
 
 import numpy as np
 import pytest
@@ -50,6 +51,17 @@ def test_infinite_alleles_match_ewens(method):
     assert (abs(error) < 4 * curve.standard_error + 1e-8).all()
 
 
+def carrier_chance(n, d, theta):
+    """That the latest event involved one of a site's d carriers, were there no other site."""
+    if d == 1:
+        return 1 / (n - 1 + theta) / sum((k - 1) / ((n - 1) * (k - 1 + theta)) for k in range(2, n + 1))
+    w = {
+        k: math.comb(n - d - 1, k - 2) / math.comb(n - 1, k - 1) / (k - 1 + theta)
+        for k in range(2, n - d + 2)
+    }
+    return sum(w[k] * (d - 1) / (n - k) for k in w) / sum(w.values())
+
+
 def huw(configuration, tree, theta):
     """Hobolth, Uyenoyama and Wiuf's weights, straight from their sums, for a tree rooted at node 0."""
     counts = dict(configuration.counts)
@@ -57,15 +69,7 @@ def huw(configuration, tree, theta):
     for node, parent in enumerate(tree.parents[1:], 1):
         paths.append(paths[parent] | {node})
 
-    def p(d):
-        if d == 1:
-            return 1 / (n - 1 + theta) / sum((k - 1) / ((n - 1) * (k - 1 + theta)) for k in range(2, n + 1))
-        w = {
-            k: math.comb(n - d - 1, k - 2) / math.comb(n - 1, k - 1) / (k - 1 + theta)
-            for k in range(2, n - d + 2)
-        }
-        return sum(w[k] * (d - 1) / (n - k) for k in w) / sum(w.values())
-
+    p = partial(carrier_chance, n, theta=theta)
     sites = {
         site: sum(c for node, c in counts.items() if site in paths[node])
         for node in counts
@@ -270,3 +274,95 @@ def test_the_commands(cli):
     assert cli(*grid).out.count("ESS over SD's") == 2
     for methods in ("sd,sd", "exact", "guess", "singleton:guess"):
         assert cli("compare", "wakeley-2009", "--theta", 2, "--methods", methods).status == 2
+
+
+def huw_in_python(moves):
+    n, d = moves.lineages.astype(int)[:, None], moves.site_carriers
+    p = latest_involves_a_carrier(n.max(), moves.theta)[n, d]
+    terms = np.where(moves.carries, p / np.maximum(d, 1), (1 - p) / (n - d))
+    return moves.copies * np.maximum(terms.sum(axis=1, where=d > 0), 1e-12)
+
+
+@cache
+def latest_involves_a_carrier(most, theta):
+    table = np.zeros((most + 1, most + 1))
+    for n in range(2, most + 1):
+        table[n, 1:n] = [carrier_chance(n, d, theta) for d in range(1, n)]
+    return table
+
+
+@pytest.mark.parametrize("root", ["zeros", "unknown"])
+def test_huw_can_be_written_in_python(root):
+    sample = simulated(10, 3, 2, root=root)
+    for genealogy in islice(co.Recursion(sample).genealogies(2.5), 0, 2000, 100):
+        own, built_in = (co.score(sample, genealogy, 2.5, method=each) for each in (huw_in_python, "huw"))
+        assert own == pytest.approx(built_in, abs=1e-5)
+
+
+def test_a_sites_column_is_that_of_the_gene_tree():
+    sample, seen = oracles.from_branches(1, [(1, 2), (1, 4)], root="unknown"), set()
+
+    def rule(moves):
+        seen.update(map(tuple, moves.site_carriers[moves.lineages == 7].tolist()))
+        return 1
+
+    co.likelihood(sample, 1, method=rule, draws=10, random_seed=1)
+    # Node 0 is the haplotype with 4 copies, so the first mutation parts 4 from 3, and the second 2 from 5.
+    assert seen == {(3, 2), (4, 2), (4, 5)}
+    with pytest.raises(co.InputError, match="no sites"):
+        co.likelihood(sample.alleles(), 1, method=rule)
+
+
+@pytest.mark.parametrize("method", ["auto", "sd"])
+def test_the_raw_weights_give_the_estimate(method):
+    sample, options = simulated(10, 2, 1, root="unknown"), {"draws": 5000, "random_seed": 1}
+    run = co.likelihood(sample, 2, method=method, log_weights=True, **options)
+    weights = np.exp(run.log_weights)
+    assert (weights.size, math.log(weights.mean())) == (5000, pytest.approx(run.log_likelihood))
+    assert weights.sum() ** 2 / (weights @ weights) == pytest.approx(run.ess)
+    plain = co.likelihood(sample, 2, method=run.method, **options)
+    assert (plain.log_likelihood, plain.to_dict().keys()) == (run.log_likelihood, run.to_dict().keys())
+    with pytest.raises(co.InputError, match="log_weights=True"):
+        _ = plain.log_weights
+
+
+OWN_CODE = """
+import coalescent as co
+
+def by_copies(moves):
+    return moves.copies
+
+class Kingman(co.Process):
+    def moves(self, n):
+        return [co.Merge(), co.Mutate()]
+
+    def total_rate(self, moves):
+        return moves.lineages * (moves.lineages - 1 + moves.theta)
+
+    def coefficients(self, moves):
+        mutation = moves.is_mutation * moves.theta * (moves.next_copies + 1)
+        return (moves.lineages * (moves.copies - 1) + mutation) / self.total_rate(moves)
+
+kingman = Kingman()
+"""
+
+
+def test_the_commands_take_the_users_own_code(cli, tmp_path, monkeypatch):
+    (tmp_path / "own_code.py").write_text(OWN_CODE)
+    monkeypatch.chdir(tmp_path)
+    common = ["wakeley-2009", "--theta", 2, "--json"]
+    methods = "sd,own_code:by_copies,lineages=3:own_code:by_copies"
+    race = cli("compare", *common, "--methods", methods, "--draws", 100, "--seed", 1).json["results"]
+    assert list(race) == ["sd", "by_copies", "lineages=3:by_copies"]
+    assert race["by_copies"]["log_likelihood"] == pytest.approx(race["sd"]["log_likelihood"])
+    assert (
+        cli("mle", "wakeley-2009", "--method", "own_code.py:by_copies", "--json").json["method"]
+        == "by_copies"
+    )
+    for command in ("likelihood", "count"):
+        found = cli(command, *common, "--process", "own_code:kingman").json
+        assert found["log_likelihood"] == pytest.approx(oracles.TABLE_1["zeros"])
+    for name in ("own_code:absent", "absent:rule", "own_code:co", "own_code:", "a/b.py:rule"):
+        assert cli("likelihood", *common, "--method", name).status == 2
+    with pytest.raises(co.InputError, match="the methods are"):
+        co.likelihood(co.datasets.load("wakeley-2009"), 2, method="own_code:by_copies")

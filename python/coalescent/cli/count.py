@@ -9,6 +9,7 @@ from coalescent._util.checks import whole_number
 from coalescent._util.digits import columns
 from coalescent.cli._analysis import add_model_option, load_data
 from coalescent.cli._data import add_data_options
+from coalescent.cli._models import add_process_option, model_keywords
 from coalescent.cli._options import add_options, keywords
 from coalescent.cli._output import add_result_options, emit, save
 from coalescent.errors import InputError
@@ -22,6 +23,7 @@ MAX_LISTED = 100_000
 def configure(parser: argparse.ArgumentParser) -> None:
     add_data_options(parser)
     add_model_option(parser)
+    add_process_option(parser)
     parser.add_argument(
         "--theta", type=float, help="also give the likelihood, and the probabilities in a list"
     )
@@ -43,7 +45,7 @@ def run(args: argparse.Namespace) -> None:
     if args.list and args.theta is None:
         raise InputError("--list needs --theta, for the probabilities")
     data = load_data(args, args.data)
-    recursion = Recursion(data, **keywords(args, Recursion))
+    recursion = Recursion(data, **keywords(args, Recursion), **model_keywords(args))
     # The number of genealogies may have more digits than Python prints by default.
     sys.set_int_max_str_digits(0)
     fields, parts = recursion.to_dict(), [recursion.summary()]

@@ -1,6 +1,6 @@
 """The likelihood of one θ, and its curve over many."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Self
 
@@ -8,16 +8,21 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from coalescent._util.arrays import Floats
+from coalescent._util.checks import truth
 from coalescent._util.digits import columns, with_error
-from coalescent._util.memory import DEFAULT_GB
+from coalescent._util.memory import DEFAULT_GB, allowance
 from coalescent.engines.choice import Need, choose_engine
 from coalescent.engines.methods import Method
 from coalescent.engines.options import Progress, RunOptions
 from coalescent.engines.protocols import Estimates, LikelihoodEngine
+from coalescent.errors import InputError
+from coalescent.inference.assumptions import checked_model, model_figures, model_lines
 from coalescent.inference.provenance import DataSummary, Provenance
 from coalescent.inference.results import Result
+from coalescent.models.demography import Demography
 from coalescent.models.grids import checked_theta, checked_thetas
 from coalescent.models.model import Model
+from coalescent.models.process import Process
 from coalescent.results.display import by_row, plain
 from coalescent.samples.data import Data, checked_data
 from coalescent.samples.loci import Loci
@@ -36,6 +41,14 @@ class Likelihood(Result):
     standard_error: float
     ess: float
     trace: tuple[Progress, ...] = field(repr=False)
+    _log_weights: Floats | None = field(default=None, repr=False)
+
+    @property
+    def log_weights(self) -> Floats:
+        """The log of each draw's importance weight. The weights' mean is the likelihood."""
+        if self._log_weights is None:
+            raise InputError("the weights were not kept; ask for them with log_weights=True")
+        return self._log_weights
 
     @property
     def ess_per_second(self) -> float:
@@ -43,12 +56,13 @@ class Likelihood(Result):
         return self.ess / (self.seconds + self.setup_seconds)
 
     def _figures(self) -> dict[str, Any]:
-        return super()._figures() | {"ess_per_second": plain(self.ess_per_second)}
+        speed = {"ess_per_second": plain(self.ess_per_second)}
+        return super()._figures() | speed | model_figures(self._provenance.model)
 
     def _answer(self) -> list[str]:
         value = with_error(self.log_likelihood, self.standard_error)
         ess = f" (effective sample size {self.ess:,.0f})" if self.draws else ""
-        return [f"log-likelihood {value} at θ = {self.theta:g}{ess}"]
+        return [f"log-likelihood {value} at θ = {self.theta:g}{ess}", *model_lines(self._provenance.model)]
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -70,8 +84,11 @@ class LikelihoodCurve(Result):
             _provenance=provenance,
         )
 
+    def _figures(self) -> dict[str, Any]:
+        return super()._figures() | model_figures(self._provenance.model)
+
     def _answer(self) -> list[str]:
-        return [self.table()]
+        return [self.table(), *model_lines(self._provenance.model)]
 
     def table(self) -> str:
         points = zip(self.theta, self.log_likelihood, self.standard_error, self.ess, strict=True)
@@ -95,11 +112,17 @@ def likelihood(
     theta: float,
     *,
     growth: float = 0.0,
+    demography: Demography | None = None,
+    sizes: ArrayLike | None = None,
+    migration: ArrayLike | str | None = None,
+    population_order: Sequence[str] | None = None,
+    process: Process | None = None,
     method: Method = "auto",
     draws: int | None = None,
     seconds: float | None = None,
     standard_error: float | None = None,
     max_memory: float = DEFAULT_GB,
+    log_weights: bool = False,
     callback: Callable[[Progress], object] | None = None,
     random_seed: int | None = None,
     num_threads: int | None = None,
@@ -115,6 +138,15 @@ def likelihood(
         4Nμ for the whole locus, as for ``ms -t``.
     growth
         The exponential growth rate per 4N generations, as for ``ms -G``. N and θ are those of the present.
+    demography
+        The history as one value, such as `Populations`.
+    sizes, migration, population_order
+        Short for ``demography=Populations(sizes, migration, population_order)``. The sizes are all 1 by
+        default, and the matrix may be text as for ``ms -ma``, such as ``"x 0.6 1 x"``. Without an order,
+        demes go by their numbers if the labels are such, and otherwise as the labels first appear.
+    process
+        A `Process`: a model of your own. It and `Populations` take the methods ``"exact"``, ``"egt"``,
+        ``"sd"`` and a function.
     method
         ``"auto"`` is ``"exact"`` where that is about as quick as ``"mean-field"``. The step rules are
         ``"egt"``, ``"sd"``, ``"huw"``, ``"singleton"``, an `ExactSteps`, and any function from `Moves` to
@@ -126,6 +158,8 @@ def likelihood(
         Otherwise, draw until the Monte Carlo error is this small (0.01 by default) and can be believed.
     max_memory
         The GB beyond which the exact method is refused, with `TooLargeError`.
+    log_weights
+        Whether the result keeps the log weight of every draw, as ``log_weights``. ``"auto"`` then samples.
     callback
         Is called with the `Progress` so far, several times a second. The result keeps it as ``trace``.
     random_seed, num_threads
@@ -147,17 +181,36 @@ def likelihood(
         num_threads=num_threads,
         callback=callback,
     )
-    return likelihood_at(
-        checked_data(sample, loci=True), checked_theta(theta), Model.checked(growth=growth), options
+    data = checked_data(sample, loci=True)
+    model = checked_model(
+        data,
+        growth=growth,
+        demography=demography,
+        sizes=sizes,
+        migration=migration,
+        population_order=population_order,
+        process=process,
     )
+    return likelihood_at(data, checked_theta(theta), model, options, log_weights)
 
 
-def likelihood_at(data: Data | Loci, theta: float, model: Model, options: RunOptions) -> Likelihood:
-    engine = choose_engine(data, model, options, Need.LIKELIHOOD, points=1)
-    at = engine.curve(np.array([theta]))
+def likelihood_at(
+    data: Data | Loci, theta: float, model: Model, options: RunOptions, log_weights: bool = False
+) -> Likelihood:
+    engine: LikelihoodEngine
+    if not truth("log_weights", log_weights):
+        engine = choose_engine(data, model, options, Need.LIKELIHOOD, points=1)
+        at, kept = engine.curve(np.array([theta])), None
+    elif isinstance(data, Loci):
+        raise InputError("each locus has weights of its own; ask for them one locus at a time")
+    else:
+        allowance(8 * (options.budget.draws or 0), options.max_memory_gb, "keeping the weights", "draw fewer")
+        engine = sampled = choose_engine(data, model, options, Need.WEIGHTS)
+        at, kept = sampled.weigh(theta)
     return Likelihood(
         theta=theta,
         trace=engine.trace,
+        _log_weights=kept,
         log_likelihood=float(at.log_likelihood[0]),
         standard_error=float(at.standard_error[0]),
         ess=float(at.ess[0]),
@@ -170,6 +223,11 @@ def likelihood_curve(
     thetas: ArrayLike,
     *,
     growth: float = 0.0,
+    demography: Demography | None = None,
+    sizes: ArrayLike | None = None,
+    migration: ArrayLike | str | None = None,
+    population_order: Sequence[str] | None = None,
+    process: Process | None = None,
     method: Method = "auto",
     draws: int | None = None,
     seconds: float | None = None,
@@ -192,10 +250,15 @@ def likelihood_curve(
         random_seed=random_seed,
         num_threads=num_threads,
     )
-    points, model, data = (
-        checked_thetas(thetas),
-        Model.checked(growth=growth),
-        checked_data(sample, loci=True),
+    points, data = checked_thetas(thetas), checked_data(sample, loci=True)
+    model = checked_model(
+        data,
+        growth=growth,
+        demography=demography,
+        sizes=sizes,
+        migration=migration,
+        population_order=population_order,
+        process=process,
     )
     engine = choose_engine(data, model, options, Need.LIKELIHOOD, points.size)
     estimates = estimate_in_order(engine, points)

@@ -8,17 +8,23 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from coalescent._util.digits import columns, significant, with_error
 from coalescent._util.memory import DEFAULT_GB, GB
+from coalescent.engines.choice import Need, choose_engine
 from coalescent.engines.exact.engine import Exact
 from coalescent.engines.methods import Method, checked_method, is_step_rule, name_of
 from coalescent.engines.options import Progress, RunOptions
+from coalescent.engines.processes.law import has_process
 from coalescent.errors import InputError
+from coalescent.inference.assumptions import checked_model, model_lines
 from coalescent.inference.likelihoods import Likelihood, likelihood_at
 from coalescent.inference.provenance import DataSummary
+from coalescent.models.demography import Populations
 from coalescent.models.grids import checked_theta
 from coalescent.models.model import Model
+from coalescent.models.process import Process
 from coalescent.results.display import Displayed
 from coalescent.samples.alleles import AlleleCounts
 from coalescent.samples.data import Data, checked_data
@@ -63,9 +69,8 @@ class Race(Displayed):
                 ]
             )
         exact = "not known" if self.exact is None else f"{self.exact:.6f}"
-        return (
-            f"{columns(rows)}\nexact log-likelihood at θ = {self.theta:g}: {exact}; seed {self.random_seed}"
-        )
+        last = f"exact log-likelihood at θ = {self.theta:g}: {exact}; seed {self.random_seed}"
+        return "\n".join([columns(rows), last, *model_lines(next(iter(self))._provenance.model)])
 
     def records(self) -> list[dict[str, Any]]:
         return [run.records()[0] | {"method": name} for name, run in self.results.items()]
@@ -84,15 +89,27 @@ def by_name(methods: Methods) -> dict[str, Method]:
     return {str(name): checked_method(method) for name, method in given.items()}
 
 
+def _suited(model: Model, alleles: bool) -> Sequence[str]:
+    if has_process(model):
+        return ("egt", "sd")
+    return ("egt", "sd", "singleton") if alleles else CONTENDERS
+
+
 def compare(
     sample: Data,
     theta: float,
     *,
+    demography: Populations | None = None,
+    sizes: ArrayLike | None = None,
+    migration: ArrayLike | str | None = None,
+    population_order: Sequence[str] | None = None,
+    process: Process | None = None,
     methods: Methods | None = None,
     draws: int | None = None,
     seconds: float | None = None,
     exact: float | bool | None = None,
     max_memory: float = DEFAULT_GB,
+    log_weights: bool = False,
     callback: Callable[[str, Progress], object] | None = None,
     random_seed: int | None = None,
     num_threads: int | None = None,
@@ -108,18 +125,33 @@ def compare(
         that takes seconds.
     callback
         Is called with a method's name and its `Progress` as it runs.
+
+    The model's keywords and ``log_weights`` are those of `likelihood`.
     """
     theta, alleles = checked_theta(theta), isinstance(checked_data(sample), AlleleCounts)
-    contenders = by_name(
-        (("egt", "sd", "singleton") if alleles else CONTENDERS) if methods is None else methods
+    model = checked_model(
+        sample,
+        demography=demography,
+        sizes=sizes,
+        migration=migration,
+        population_order=population_order,
+        process=process,
     )
+    if demography is not None and not isinstance(demography, Populations):
+        raise InputError(
+            "proposals race in one population of constant size, or under Populations or a process"
+        )
+    contenders = by_name(_suited(model, alleles) if methods is None else methods)
     seconds = 1.0 if draws is None and seconds is None else seconds
     options = RunOptions.checked(
         draws=draws, seconds=seconds, max_memory=max_memory, random_seed=random_seed, num_threads=num_threads
     )
     options = replace(options, budget=replace(options.budget, counts_setup=True))
+    # A method that cannot run is refused before any other has spent its time.
+    for method in contenders.values():
+        choose_engine(sample, model, replace(options, method=method), Need.WEIGHTS)
     if exact is None or exact is True:
-        engine = Exact(sample, options)
+        engine = Exact(sample, options, model)
         cheap = engine.predicted_seconds(1) < EXACT_SECONDS and engine.bytes < options.max_memory_gb * GB
         exact = float(engine.curve(np.array([theta])).log_likelihood[0]) if exact or cheap else False
     if not isinstance(exact, numbers.Real) or not math.isfinite(exact):
@@ -127,7 +159,7 @@ def compare(
     results = {}
     for name, method in contenders.items():
         own = replace(options, method=method, callback=callback and partial(callback, name))
-        results[name] = likelihood_at(sample, theta, Model(), own)
+        results[name] = likelihood_at(sample, theta, model, own, log_weights)
     return Race(
         theta, None if exact is False else float(exact), results, options.seed, DataSummary.of(sample).notes
     )

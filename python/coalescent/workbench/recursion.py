@@ -15,9 +15,14 @@ from coalescent._util.arrays import Floats
 from coalescent._util.checks import resolve_threads
 from coalescent._util.memory import DEFAULT_GB, allowance
 from coalescent._util.progress import progress_bar
+from coalescent.engines.processes.law import Law
+from coalescent.errors import InputError
+from coalescent.inference.assumptions import checked_model
 from coalescent.models.grids import checked_theta
+from coalescent.models.process import Process
 from coalescent.results.display import Displayed
 from coalescent.samples.data import Data, checked_data, models
+from coalescent.samples.sample import Sample
 
 # What Python's objects take for one configuration or move, roughly.
 OBJECT_BYTES = 400
@@ -33,7 +38,7 @@ class Configuration:
         Under infinite sites, (node of the gene tree, sequences) for each haplotype. Under infinite alleles,
         (copies, alleles with that many).
     level
-        The events that are left to the ancestor.
+        The events that are left to the ancestor, if its lineages merge in pairs.
     root
         The node that is the ancestor. With an unknown root, each root has configurations of its own.
     """
@@ -57,7 +62,8 @@ class Move:
     coefficient: float
 
     def __str__(self) -> str:
-        return f"{'M' if self.is_mutation else 'C'}{self.label}"
+        size = self.source.level - self.target.level + 1
+        return f"{'M' if self.is_mutation else 'C'}{self.label}{f'x{size}' if size > 2 else ''}"
 
 
 @dataclass(frozen=True)
@@ -78,26 +84,55 @@ class Level:
     bytes: int
 
 
+def _law_in_one_deme(data: Data, process: Process) -> Law:
+    if not isinstance(data, Sample):
+        raise InputError("a process needs sequences, under the infinite-sites model")
+    law = Law(data, checked_model(data, process=process))
+    if law.counts.shape[1] > 1:
+        raise InputError(
+            "with several demes there is no end to the genealogies; use likelihood, by the method 'exact'"
+        )
+    return law
+
+
 class Recursion(Displayed):
     """All ancestral configurations of a `Sample` or of `AlleleCounts`.
 
     It refuses at once if they would take more than ``max_memory`` GB. With an unknown root, counts and sums
-    are over all roots.
+    are over all roots. ``process`` is a model of your own, in one deme.
     """
 
-    def __init__(self, data: Data, *, max_memory: float = DEFAULT_GB, num_threads: int | None = None) -> None:
-        self._data, self._max_memory, self._threads = (
-            checked_data(data),
-            max_memory,
-            resolve_threads(num_threads),
-        )
-        sizes = [_core.graph_size(model) for model in models(data)]
+    def __init__(
+        self,
+        data: Data,
+        *,
+        process: Process | None = None,
+        max_memory: float = DEFAULT_GB,
+        num_threads: int | None = None,
+    ) -> None:
+        self._data, self._max_memory = checked_data(data), max_memory
+        self._threads = resolve_threads(num_threads)
+        self._law = None if process is None else _law_in_one_deme(data, process)
+        # A process's graphs hold its coefficients at one θ.
+        self._theta = 1.0
+        sizes = [_core.graph_size(model) for model in self._models(self._theta)]
         number, self._bytes = (sum(column) for column in zip(*sizes, strict=True))
         self._require(
             0, f"the recursion over {number:,.0f}" if number < 1e15 else f"the recursion over {number:.3g}"
         )
+        self._graphs = self._built(self._theta)
+
+    def _models(self, theta: float) -> Iterator[_core.Model]:
+        return models(self._data) if self._law is None else self._law.models(theta)
+
+    def _built(self, theta: float) -> list[_core.Graph]:
         with progress_bar("listing configurations") as progress:
-            self._graphs = [_core.Graph(model, progress) for model in models(data)]
+            return [_core.Graph(model, progress) for model in self._models(theta)]
+
+    def _graphs_at(self, theta: float) -> list[_core.Graph]:
+        if self._law is not None and theta != self._theta:
+            self._graphs, self._theta = self._built(theta), theta
+        return self._graphs
 
     def _require(self, objects: float, work: str) -> float:
         otherwise = "use fewer sequences; the likelihood alone needs far less, by the method 'exact'"
@@ -108,8 +143,8 @@ class Recursion(Displayed):
     @cached_property
     def profile(self) -> tuple[Level, ...]:
         """The cache, from the ancestor's level to the sample's."""
-        entries, moves, sizes = np.sum([graph.profile() for graph in self._graphs], axis=0).T
-        hits = np.append(moves[1:] - entries[:-1], 0)
+        entries, arrivals, sizes = np.sum([graph.profile() for graph in self._graphs], axis=0).T
+        hits = np.append((arrivals - entries)[:-1], 0)
         return tuple(map(Level, count(), entries.tolist(), hits.tolist(), sizes.tolist()))
 
     @property
@@ -138,7 +173,8 @@ class Recursion(Displayed):
         }
 
     def _values(self, theta: float, *, best: bool = False) -> Iterator[list[Floats]]:
-        return (graph.log_probabilities(checked_theta(theta), best, self._threads) for graph in self._graphs)
+        theta = checked_theta(theta)
+        return (graph.log_probabilities(theta, best, self._threads) for graph in self._graphs_at(theta))
 
     def log_likelihood(self, theta: float) -> float:
         return float(np.logaddexp.reduce([levels[-1][0] for levels in self._values(theta)]))
@@ -161,8 +197,10 @@ class Recursion(Displayed):
 
     def _moves(self, root: int, level: int, number: int, theta: float) -> Iterator[tuple[int, Move]]:
         source = self._configuration(root, level, number)
-        for to, label, is_mutation, coefficient in self._graphs[root].moves(level, number, theta):
-            yield to, Move(source, self._configuration(root, level - 1, to), label, is_mutation, coefficient)
+        for lower, to, label, is_mutation, coefficient in self._graphs_at(theta)[root].moves(
+            level, number, theta
+        ):
+            yield to, Move(source, self._configuration(root, lower, to), label, is_mutation, coefficient)
 
     def moves(self, theta: float) -> Iterator[Move]:
         """Lazily, the edges of the graph of configurations, with their coefficients in the recursion."""
@@ -192,9 +230,12 @@ class Recursion(Displayed):
                 checked = 1.1 * objects
                 self._require(checked, "listing more genealogies of these")
             cost, _, root, moves, number = heapq.heappop(queue)
-            for level in range(top - len(moves), 0, -1):
+            if cost == math.inf:
+                # All that are left lead to configurations from which a process has no way on.
+                return
+            while (level := moves[-1].target.level if moves else top) > 0:
                 options = [
-                    (math.log(move.coefficient) + best[root][level - 1][to], to, move)
+                    (math.log(move.coefficient) + best[root][move.target.level][to], to, move)
                     for to, move in self._moves(root, level, number, theta)
                 ]
                 (value, number, chosen), *others = sorted(options, key=lambda option: -option[0])

@@ -1,4 +1,4 @@
-"""The likelihood without Monte Carlo error: Ewens' formula, or the lumped programme."""
+"""The likelihood without Monte Carlo error: Ewens' formula, the lumped programme, or the recursion."""
 
 import math
 import time
@@ -14,7 +14,10 @@ from coalescent.engines.exact import chebyshev
 from coalescent.engines.exact.ewens import ewens
 from coalescent.engines.guess import watterson
 from coalescent.engines.options import RunOptions
+from coalescent.engines.processes.exact import RecursiveSum
+from coalescent.engines.processes.law import Law, has_process
 from coalescent.engines.protocols import Estimates, Scan, Scanner, Work
+from coalescent.models.model import Model
 from coalescent.samples.alleles import AlleleCounts
 from coalescent.samples.data import Data, num_mutations
 
@@ -24,11 +27,14 @@ SHOWN_POINTS = 50
 class Exact:
     trace = ()
 
-    def __init__(self, data: Data, options: RunOptions) -> None:
+    def __init__(self, data: Data, options: RunOptions, model: Model | None = None) -> None:
         start = time.perf_counter()
         self._data, self._options, self._seconds = data, options, 0.0
         self._function: chebyshev.Function
-        if isinstance(data, AlleleCounts) or num_mutations(data) == 0:
+        self._recursion = RecursiveSum(Law(data, model), options) if model and has_process(model) else None
+        if self._recursion:
+            self._function, self.bytes = self._recursion, self._recursion.bytes
+        elif isinstance(data, AlleleCounts) or num_mutations(data) == 0:
             # Without variation the two models are one.
             self._function = partial(
                 ewens, data if isinstance(data, AlleleCounts) else AlleleCounts([data.n])
@@ -42,6 +48,8 @@ class Exact:
 
     def predicted_seconds(self, evaluations: int) -> float:
         """About the time of one core."""
+        if self._recursion:
+            return self._recursion.predicted_seconds(evaluations)
         return 5e-8 * self._listed + evaluations * (8e-8 * self._skeletons + 1.5e-9 * self._cells)
 
     def _sum(self, lumped: _core.Lumped, thetas: Floats) -> Floats:

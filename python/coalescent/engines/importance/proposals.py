@@ -2,29 +2,22 @@
 
 from collections.abc import Callable
 
-import numpy as np
-
 from coalescent import _core
 from coalescent._util.arrays import Floats
 from coalescent._util.memory import GB, allowance
-from coalescent.engines.methods import NO_CAP, ExactSteps, Method, Moves, Rule
-from coalescent.errors import InputError
+from coalescent.engines.methods import NO_CAP, ExactSteps, Method, Moves, Rule, number_for_each
 from coalescent.samples.alleles import AlleleCounts
 from coalescent.samples.data import Data
 from coalescent.samples.sample import Sample
 
+# A built-in rule's name, or a function that the core can call.
+CoreRule = str | Callable[[Moves], Floats]
 
-def _as_floats(rule: Rule) -> Callable[[Moves], Floats]:
-    def weigh(moves: Moves) -> Floats:
-        weights = np.asarray(rule(moves))
-        if weights.shape not in ((), (len(moves),)) or weights.dtype.kind not in "biuf":
-            raise InputError(
-                f"the proposal must return a number for each of the {len(moves)} moves, not an array of "
-                f"{weights.dtype} with shape {weights.shape}"
-            )
-        return np.ascontiguousarray(weights, float) if weights.ndim else np.full(len(moves), weights, float)
 
-    return weigh
+def core_rule(rule: str | Rule) -> CoreRule:
+    if isinstance(rule, str):
+        return rule
+    return lambda moves: number_for_each(moves, rule(moves), "the proposal")
 
 
 def stepper(data: Data, method: Method, theta: float, threads: int) -> _core.Stepper:
@@ -35,9 +28,7 @@ def stepper(data: Data, method: Method, theta: float, threads: int) -> _core.Ste
         exact = (method.copies or NO_CAP, method.lineages or NO_CAP, int(size))
         method = method.delegate or ("sd" if alleles else "huw")
     given = list(data.counts) if isinstance(data, AlleleCounts) else data.gene_tree
-    return _core.Stepper(
-        given, method if isinstance(method, str) else _as_floats(method), exact, theta, threads
-    )
+    return _core.Stepper(given, core_rule(method), exact, theta, threads)
 
 
 def build(

@@ -48,8 +48,11 @@ fn graph_size(model: &Model) -> (f64, f64) {
     with_model!(model, model => (model.num_configurations(), recursion::Graph::bytes_needed(model)))
 }
 
+type Described = (usize, u32, u32, bool, f64);
+
+/// With each slot's label.
 #[pyclass(frozen)]
-struct Graph(recursion::Graph);
+struct Graph(recursion::Graph, Vec<u32>);
 
 impl Graph {
     fn level(&self, level: usize, number: usize) -> PyResult<&recursion::Level> {
@@ -68,20 +71,21 @@ impl Graph {
             progress.as_ref(),
             |control| with_model!(model, model => recursion::Graph::new(model, control)),
         )
-        .map(Graph)
+        .map(|graph| Graph(graph, model.labels()))
     }
 
-    /// The configurations, moves and bytes of each level.
+    /// For each level: its configurations, the moves that lead to them, and its bytes.
     fn profile(&self) -> Vec<(usize, usize, usize)> {
-        self.0
-            .levels
-            .iter()
-            .map(|level| (level.num_configurations(), level.num_moves(), level.bytes()))
-            .collect()
+        let levels = self.0.levels.iter().zip(self.0.arrivals());
+        levels.map(|(level, arrivals)| (level.num_configurations(), arrivals, level.bytes())).collect()
     }
 
     fn num_genealogies(&self, py: Python<'_>, threads: usize) -> PyResult<BigUint> {
         job::run(py, threads, None, |control| self.0.total(&Genealogies, control))
+    }
+
+    fn log_likelihood(&self, py: Python<'_>, theta: f64, threads: usize) -> PyResult<f64> {
+        job::run(py, threads, None, |control| self.0.total(&LogProbability(theta), control))
     }
 
     /// By level, the log probability of each configuration; or with `best`, that of its best genealogy.
@@ -102,18 +106,17 @@ impl Graph {
     /// (label, count) for each slot that is not empty.
     fn counts(&self, level: usize, number: usize) -> PyResult<Vec<(u32, u32)>> {
         self.level(level, number)?;
-        let pairs = self.0.slots.labels.iter().copied().zip(self.0.counts(level, number));
+        let pairs = self.1.iter().copied().zip(self.0.counts(level, number));
         Ok(pairs.filter(|&(_, count)| count > 0).collect())
     }
 
-    /// (result, label, is a mutation, coefficient) for each move.
-    fn moves(&self, level: usize, number: usize, theta: f64) -> PyResult<Vec<(u32, u32, bool, f64)>> {
-        let (level, slots) = (self.level(level, number)?, &self.0.slots);
-        let describe = |step: &recursion::Move| {
-            let label = slots.labels[step.slot as usize];
-            (step.to, label, step.is_mutation(), step.coefficient(level.lineages[number], theta))
+    /// (level and number of the result, label, is a mutation, coefficient) for each move.
+    fn moves(&self, level: usize, number: usize, theta: f64) -> PyResult<Vec<Described>> {
+        let describe = |edge: recursion::Edge| {
+            let (step, label) = (edge.step, self.1[edge.step.slot as usize]);
+            (level - edge.descent, step.to, label, step.is_mutation(), edge.coefficient(theta))
         };
-        Ok(level.moves(number).iter().map(describe).collect())
+        Ok(self.level(level, number)?.edges(number).map(describe).collect())
     }
 }
 

@@ -4,13 +4,16 @@ use std::sync::Arc;
 
 use coalescent_core::infinite_sites::exact::recursion::Subgraph;
 use coalescent_core::infinite_sites::importance::sampler::{RootChances, RootMixture, RootedProposal};
-use coalescent_core::infinite_sites::importance::sequential::{Egt, Exact, Huw, Sd, Sequential, StepRule};
-use coalescent_core::infinite_sites::moves::{InfiniteAlleles, InfiniteSites, Model};
+use coalescent_core::infinite_sites::importance::sequential::{
+    DeIorioGriffiths, Egt, Exact, Huw, Sd, Sequential, StepRule,
+};
+use coalescent_core::infinite_sites::moves::{InfiniteAlleles, InfiniteSites, Listed, SlotModel};
 use coalescent_core::tree::Shapes;
 use coalescent_core::{Control, Error, Result};
 use pyo3::prelude::*;
 
-use super::python_rule::{InPython, Moves};
+use super::process::Process;
+use super::python_rule::InPython;
 use super::sampling::Proposal;
 use crate::job;
 use crate::tree::Tree;
@@ -32,7 +35,7 @@ trait Engine: RootedProposal {
     fn score(&self, root: usize, labels: &[u32], control: &Control) -> Result<f64>;
 }
 
-impl<M: Model, R: StepRule<M>> Engine for Sequential<M, R> {
+impl<M: SlotModel, R: StepRule<M>> Engine for Sequential<M, R> {
     fn score(&self, root: usize, labels: &[u32], control: &Control) -> Result<f64> {
         Sequential::score(self, root, labels, control)
     }
@@ -45,7 +48,10 @@ struct Builder<'a, M> {
     control: &'a Control,
 }
 
-impl<M: Model + 'static> Builder<'_, M> {
+impl<M: SlotModel + 'static> Builder<'_, M>
+where
+    InPython: StepRule<M>,
+{
     fn with_any(self, rule: Rule) -> Result<Arc<dyn Engine>> {
         let theta = self.theta;
         match rule {
@@ -65,6 +71,47 @@ impl<M: Model + 'static> Builder<'_, M> {
         let rule = Exact::new(&self.models, subgraph, self.theta, rule, self.control)?;
         Ok(Arc::new(Sequential::new(self.models, self.theta, rule)?))
     }
+}
+
+fn over_roots(
+    rooted: Arc<dyn RootedProposal>,
+    classes: Vec<Vec<usize>>,
+    seed: u64,
+    control: &Control,
+) -> Result<Proposal> {
+    let chances = RootChances::fit(classes, &*rooted, seed, control)?;
+    Ok(Proposal(Arc::new(RootMixture { rooted, chances })))
+}
+
+/// A proposal under a process, for a tree and the sequences in each deme, node by node.
+#[pyfunction]
+fn process_proposal(
+    py: Python<'_>,
+    data: (Tree, Vec<u32>),
+    process: &Process,
+    rule: Rule,
+    theta: f64,
+    seed: u64,
+    threads: usize,
+) -> PyResult<Proposal> {
+    job::run(py, threads, None, |control| {
+        let (Tree(tree), counts) = data;
+        let models = Listed::every_root(&tree, &counts, &process.law)?;
+        // Roots that look alike with the demes pooled may differ with them apart.
+        let classes = (0..models.len()).map(|root| vec![root]).collect();
+        let rooted: Arc<dyn RootedProposal> = match (rule, process.structured.clone()) {
+            (Rule::Function(function), _) => {
+                Arc::new(Sequential::new(models, theta, InPython { function, theta })?)
+            }
+            (Rule::Named(name), _) if name == "egt" => Arc::new(Sequential::new(models, theta, Egt)?),
+            (Rule::Named(name), _) if name != "sd" => {
+                return Err(Error::Input(format!("no rule is called '{name}'")));
+            }
+            (_, Some(structured)) => Arc::new(Sequential::new(models, theta, DeIorioGriffiths(structured))?),
+            (_, None) => Arc::new(Sequential::new(models, theta, Sd)?),
+        };
+        over_roots(rooted, classes, seed, control)
+    })
 }
 
 #[pyclass(frozen)]
@@ -105,10 +152,9 @@ impl Stepper {
     }
 
     fn proposal(&self, py: Python<'_>, seed: u64, threads: usize) -> PyResult<Proposal> {
-        let (rooted, classes) = (self.engine.clone(), self.root_classes.clone());
-        let chances =
-            job::run(py, threads, None, |control| RootChances::fit(classes, &*rooted, seed, control))?;
-        Ok(Proposal(Arc::new(RootMixture { rooted, chances })))
+        job::run(py, threads, None, |control| {
+            over_roots(self.engine.clone(), self.root_classes.clone(), seed, control)
+        })
     }
 
     fn score(&self, py: Python<'_>, root: usize, labels: Vec<u32>) -> PyResult<f64> {
@@ -118,5 +164,5 @@ impl Stepper {
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<Stepper>()?;
-    module.add_class::<Moves>()
+    module.add_function(wrap_pyfunction!(process_proposal, module)?)
 }

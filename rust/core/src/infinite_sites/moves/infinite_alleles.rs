@@ -1,6 +1,6 @@
 //! Kimura and Crow's (1964) model: every mutation makes a new allele, and only the alleles' counts are seen.
 
-use super::{Model, Place, Slots, Step};
+use super::{Model, Place, SlotModel, Slots, Step};
 use crate::support::error::{Result, require};
 
 const MAX_SEQUENCES: usize = 1 << 20;
@@ -31,6 +31,47 @@ impl InfiniteAlleles {
 }
 
 impl Model for InfiniteAlleles {
+    fn counts(&self) -> &[u32] {
+        &self.0.counts
+    }
+
+    fn capacities(&self) -> Vec<u32> {
+        self.0.capacities()
+    }
+
+    fn sample_size(&self) -> u32 {
+        Self::lineages_in(&self.0.counts)
+    }
+
+    fn num_mutations(&self) -> usize {
+        self.num_alleles() - 1
+    }
+
+    fn top_level(&self) -> usize {
+        self.sample_size() as usize - 1
+    }
+
+    /// They are the Young diagrams that fit inside the sample's, counted column by column.
+    fn num_configurations(&self) -> f64 {
+        let mut height = self.num_alleles();
+        // By the height of the latest column, which the next cannot pass.
+        let mut diagrams = vec![0.0; height + 1];
+        diagrams[height] = 1.0;
+        for &count in &self.0.counts[1..] {
+            (1..diagrams.len()).rev().for_each(|column| diagrams[column - 1] += diagrams[column]);
+            diagrams.truncate(height + 1);
+            height -= count as usize;
+        }
+        diagrams.iter().sum::<f64>() - 1.0
+    }
+
+    /// One for each distinct count, and those sum to n at most.
+    fn most_moves(&self) -> usize {
+        (2 * (self.top_level() + 1)).isqrt().min(self.num_alleles()).min(self.0.counts.len() - 1)
+    }
+}
+
+impl SlotModel for InfiniteAlleles {
     fn slots(&self) -> &Slots {
         &self.0
     }
@@ -48,28 +89,6 @@ impl Model for InfiniteAlleles {
         Step { ways: ways * place.count.min(1), is_mutation, passes_on: !is_mutation }
     }
 
-    fn num_mutations(&self) -> usize {
-        self.num_alleles() - 1
-    }
-
-    fn num_events(&self) -> usize {
-        Self::lineages_in(&self.0.counts) as usize - 1
-    }
-
-    /// They are the Young diagrams that fit inside the sample's, counted column by column.
-    fn num_configurations(&self) -> f64 {
-        let mut height = self.num_alleles();
-        // By the height of the latest column, which the next cannot pass.
-        let mut diagrams = vec![0.0; height + 1];
-        diagrams[height] = 1.0;
-        for &count in &self.0.counts[1..] {
-            (1..diagrams.len()).rev().for_each(|column| diagrams[column - 1] += diagrams[column]);
-            diagrams.truncate(height + 1);
-            height -= count as usize;
-        }
-        diagrams.iter().sum::<f64>() - 1.0
-    }
-
     fn ancestor(&self) -> Vec<u32> {
         (0..self.0.counts.len()).map(|slot| u32::from(slot == 1)).collect()
     }
@@ -83,10 +102,5 @@ impl Model for InfiniteAlleles {
                 visit(slot, slot > 1);
             }
         }
-    }
-
-    /// One for each distinct count, and those sum to n at most.
-    fn most_moves(&self) -> usize {
-        (2 * (self.num_events() + 1)).isqrt().min(self.num_alleles()).min(self.0.counts.len() - 1)
     }
 }

@@ -1,6 +1,6 @@
 //! Kimura's (1969) model: every mutation hits a new site.
 
-use super::{Model, Place, Slots, Step};
+use super::{Model, Place, SlotModel, Slots, Step};
 use crate::support::error::{Result, require};
 use crate::tree::GeneTree;
 
@@ -33,29 +33,24 @@ impl InfiniteSites {
 }
 
 impl Model for InfiniteSites {
-    fn slots(&self) -> &Slots {
-        &self.0
+    fn counts(&self) -> &[u32] {
+        &self.0.counts
     }
 
-    #[inline(always)]
-    fn lineages(_: u32, count: u32) -> u32 {
-        count
+    fn capacities(&self) -> Vec<u32> {
+        self.0.capacities()
     }
 
-    /// Two copies coalesce, or a single copy loses a mutation that no other sequence carries.
-    #[inline(always)]
-    fn step(place: Place) -> Step {
-        let is_mutation = (place.count == 1) & (place.beyond == 0);
-        let ways = if is_mutation { place.next + 1 } else { place.count.saturating_sub(1) };
-        Step { ways, is_mutation, passes_on: is_mutation }
+    fn sample_size(&self) -> u32 {
+        Self::lineages_in(&self.0.counts)
     }
 
     fn num_mutations(&self) -> usize {
         self.0.counts.len() - 1
     }
 
-    fn num_events(&self) -> usize {
-        Self::lineages_in(&self.0.counts) as usize - 1 + self.num_mutations()
+    fn top_level(&self) -> usize {
+        self.sample_size() as usize - 1 + self.num_mutations()
     }
 
     /// A haplotype that j of its children have joined has from 1 to count + j lineages, or none if that is 0.
@@ -72,6 +67,29 @@ impl Model for InfiniteSites {
             sums[toward[slot]] = (all * (own + 1.0), joined * (own + 1.0) + all, none * own);
         }
         total(0, sums[0]).min(f64::MAX)
+    }
+
+    fn most_moves(&self) -> usize {
+        self.0.counts.iter().filter(|&&count| count > 0).count()
+    }
+}
+
+impl SlotModel for InfiniteSites {
+    fn slots(&self) -> &Slots {
+        &self.0
+    }
+
+    #[inline(always)]
+    fn lineages(_: u32, count: u32) -> u32 {
+        count
+    }
+
+    /// Two copies coalesce, or a single copy loses a mutation that no other sequence carries.
+    #[inline(always)]
+    fn step(place: Place) -> Step {
+        let is_mutation = (place.count == 1) & (place.beyond == 0);
+        let ways = if is_mutation { place.next + 1 } else { place.count.saturating_sub(1) };
+        Step { ways, is_mutation, passes_on: is_mutation }
     }
 
     fn ancestor(&self) -> Vec<u32> {
@@ -94,9 +112,5 @@ impl Model for InfiniteSites {
                 visit(slot, true);
             }
         }
-    }
-
-    fn most_moves(&self) -> usize {
-        self.0.counts.iter().filter(|&&count| count > 0).count()
     }
 }

@@ -1,13 +1,18 @@
-//! Mutation models, as rules for stepping from a configuration to those that came before it.
+//! Models, as rules for stepping from a configuration to those that came before it.
 //!
-//! A configuration is a count in each of some *slots*, and each slot offers one move at most. The memoised
-//! recursion and the sequential sampler both run on any [`Model`].
+//! A configuration is a count in each of some *slots*. In a [`SlotModel`] each slot offers one move at most, which
+//! is worked out where it is needed. Under any other [`Process`] the moves are [`Listed`]. The memoised recursion
+//! and the sequential sampler run on both.
 
 mod infinite_alleles;
 mod infinite_sites;
+mod listed;
+mod structured;
 
 pub use infinite_alleles::InfiniteAlleles;
 pub use infinite_sites::InfiniteSites;
+pub use listed::{Batch, Kind, Listed, Offer, Process};
+pub use structured::Structured;
 
 /// The sample's configuration. Slots form a tree, in which a move passes a count toward slot 0.
 #[derive(Debug, Clone, Default)]
@@ -24,6 +29,13 @@ impl Slots {
     pub fn beyond(&self, counts: &[u32], beyond: &mut [u32]) {
         beyond.fill(0);
         (1..counts.len()).rev().for_each(|slot| beyond[self.toward[slot]] += beyond[slot] + counts[slot]);
+    }
+
+    /// A slot never holds more than its own count and all that can be passed to it.
+    pub fn capacities(&self) -> Vec<u32> {
+        let mut beyond = vec![0; self.counts.len()];
+        self.beyond(&self.counts, &mut beyond);
+        self.counts.iter().zip(beyond).map(|(count, beyond)| count + beyond).collect()
     }
 }
 
@@ -57,7 +69,29 @@ pub fn rates(lineages: u32, theta: f64) -> [f64; 2] {
     [n * scale, theta * scale]
 }
 
+/// The size of a sample's recursion.
 pub trait Model: Send + Sync {
+    /// The sample's count in each slot, and a bound on each slot's count in any of its ancestors.
+    fn counts(&self) -> &[u32];
+    fn capacities(&self) -> Vec<u32>;
+
+    fn sample_size(&self) -> u32;
+
+    /// The mutations between the sample and its ancestor.
+    fn num_mutations(&self) -> usize;
+
+    /// The sample's *level*: the events to its ancestor, if lineages merge in pairs and none migrates.
+    fn top_level(&self) -> usize;
+
+    /// The configurations from the sample to its ancestor, both included.
+    fn num_configurations(&self) -> f64;
+
+    /// The most moves from any of them.
+    fn most_moves(&self) -> usize;
+}
+
+/// Kingman's coalescent in one population, under some model of mutation.
+pub trait SlotModel: Model {
     fn slots(&self) -> &Slots;
 
     /// The lineages that `count` in a slot stands for.
@@ -65,16 +99,6 @@ pub trait Model: Send + Sync {
 
     /// Called for many draws at once, so it should be arithmetic without branches.
     fn step(place: Place) -> Step;
-
-    /// The mutations, and the events, between the sample and its ancestor.
-    fn num_mutations(&self) -> usize;
-    fn num_events(&self) -> usize;
-
-    /// The configurations from the sample to its ancestor, both included.
-    fn num_configurations(&self) -> f64;
-
-    /// The most moves from any of them.
-    fn most_moves(&self) -> usize;
 
     /// The ancestor's configuration.
     fn ancestor(&self) -> Vec<u32>;

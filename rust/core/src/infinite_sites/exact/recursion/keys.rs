@@ -6,8 +6,6 @@ use hashbrown::HashTable;
 use hashbrown::hash_table::Entry;
 use rustc_hash::FxBuildHasher;
 
-use crate::infinite_sites::moves::Slots;
-
 /// Where a slot's count lies in a key.
 #[derive(Debug, Clone, Copy)]
 struct Field {
@@ -23,20 +21,18 @@ pub struct Packing {
 }
 
 impl Packing {
-    /// A slot never holds more than its own count and all that can be passed to it.
-    pub fn new(slots: &Slots) -> Packing {
-        let mut beyond = vec![0; slots.counts.len()];
-        slots.beyond(&slots.counts, &mut beyond);
+    /// From the most that each slot can hold.
+    pub fn new(capacities: &[u32]) -> Packing {
         let (mut word, mut used) = (0, 0);
-        let field = |(count, beyond): (&u32, u32)| {
-            let bits = (count + beyond).max(1).ilog2() + 1;
+        let field = |&capacity: &u32| {
+            let bits = capacity.max(1).ilog2() + 1;
             if used + bits > u64::BITS {
                 (word, used) = (word + 1, 0);
             }
             used += bits;
             Field { word, shift: used - bits, mask: (1 << bits) - 1 }
         };
-        let fields = slots.counts.iter().zip(beyond).map(field).collect();
+        let fields = capacities.iter().map(field).collect();
         Packing { fields, words: word + 1 }
     }
 
@@ -59,13 +55,17 @@ impl Packing {
         8 * self.words + 40
     }
 
+    pub fn num_slots(&self) -> usize {
+        self.fields.len()
+    }
+
     pub fn unpack(&self, key: &[u64], counts: &mut [u32]) {
         for (field, count) in self.fields.iter().zip(counts) {
             *count = (key[field.word] >> field.shift & field.mask) as u32;
         }
     }
 
-    /// Adds `change`, which is 1 or −1, to a slot's count.
+    /// Adds `change` to a slot's count.
     pub fn add(&self, key: &mut [u64], slot: usize, change: i64) {
         let field = self.fields[slot];
         key[field.word] = key[field.word].wrapping_add_signed(change << field.shift);
@@ -104,6 +104,10 @@ impl KeySet {
 
     pub fn len(&self) -> usize {
         self.index.len()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.index.is_empty()
     }
 
     pub fn get(&self, number: usize) -> &[u64] {

@@ -1,30 +1,33 @@
 //! The memoised recursion: the plain statement of the likelihood, for small data and for inspection.
 //!
-//! Every move lowers the *level*, the number of events left to the ancestor, by one. So the configurations are
-//! found a level at a time from the sample, and any [`Quantity`] is added up a level at a time from the
-//! ancestor, with no use of the machine's stack.
+//! No move raises the *level*, the lineages and mutations that must still go. So the configurations are found a
+//! level at a time from the sample, and any [`Quantity`] is added up a level at a time from the ancestor, with no
+//! use of the machine's stack.
 
+mod cycles;
 mod keys;
+mod linking;
 mod quantities;
 
 use rayon::prelude::*;
 
+pub use linking::Linking;
 pub use quantities::{Genealogies, LogBest, LogProbability, Quantity};
 
-use crate::infinite_sites::moves::{Model, Place, Slots, rates};
+use crate::infinite_sites::moves::{SlotModel, rates};
 use crate::{Control, Result};
 use keys::{KeySet, Packing};
 
 /// Configurations between looks at the [`Control`].
 const STRETCH: usize = 4096;
 
-/// An edge of the graph of configurations.
+/// An edge of the graph of configurations, as it is stored.
 #[derive(Debug, Clone, Copy)]
 pub struct Move {
-    /// The configuration that results, by its number in the level below.
+    /// The configuration that results, by its number in its level.
     pub to: u32,
     pub slot: u32,
-    /// Twice the step's ways, plus one for a mutation.
+    /// Twice the step's ways, or twice its descent if its coefficient is stored; plus one for a mutation.
     packed: u32,
 }
 
@@ -32,10 +35,25 @@ impl Move {
     pub fn is_mutation(self) -> bool {
         self.packed & 1 == 1
     }
+}
 
-    /// Its coefficient in the recursion, from a configuration with that many lineages.
-    pub fn coefficient(self, lineages: u32, theta: f64) -> f64 {
-        f64::from(self.packed >> 1) * rates(lineages, theta)[usize::from(self.is_mutation())]
+/// A move, with what its level knows of it.
+#[derive(Debug, Clone, Copy)]
+pub struct Edge {
+    pub step: Move,
+    /// The levels that it goes down.
+    pub descent: usize,
+    lineages: u32,
+    listed: Option<f64>,
+}
+
+impl Edge {
+    /// Its coefficient in the recursion. That of a listed move is at its process's own θ.
+    #[inline(always)]
+    pub fn coefficient(self, theta: f64) -> f64 {
+        let ways = f64::from(self.step.packed >> 1);
+        self.listed
+            .unwrap_or_else(|| ways * rates(self.lineages, theta)[usize::from(self.step.is_mutation())])
     }
 }
 
@@ -46,53 +64,24 @@ pub struct Level {
     /// Where each configuration's moves begin, and where the last one's end.
     starts: Vec<usize>,
     moves: Vec<Move>,
+    /// Those of listed moves. Other moves' follow from their ways, at any θ.
+    coefficients: Vec<f64>,
 }
 
 impl Level {
-    /// Finds the moves of these configurations, and adds their results to `below` where they are new.
-    fn link<M: Model>(
-        slots: &Slots,
-        packing: &Packing,
-        mut keys: KeySet,
-        below: &mut KeySet,
-        control: &Control,
-    ) -> Result<Level> {
-        let (mut counts, mut beyond, mut key) =
-            (slots.counts.clone(), slots.counts.clone(), vec![0; packing.words]);
-        let (mut all_lineages, mut starts, mut moves) = (vec![], vec![0], vec![]);
-        for configuration in 0..keys.len() {
-            if configuration % STRETCH == 0 {
-                control.check()?;
-            }
-            packing.unpack(keys.get(configuration), &mut counts);
-            slots.beyond(&counts, &mut beyond);
-            let lineages = M::lineages_in(&counts);
-            for (slot, &count) in counts.iter().enumerate().filter(|&(_, &count)| count > 0 && lineages > 1) {
-                let (next, beyond) = (counts[slots.toward[slot]], beyond[slot]);
-                let step = M::step(Place { slot: slot as u32, count, next, beyond, lineages });
-                if step.ways > 0 {
-                    key.iter_mut().zip(keys.get(configuration)).for_each(|(word, stored)| *word = *stored);
-                    packing.add(&mut key, slot, -1);
-                    packing.add(&mut key, slots.toward[slot], step.passes_on.into());
-                    let packed = step.ways << 1 | u32::from(step.is_mutation);
-                    moves.push(Move { to: below.number(&key), slot: slot as u32, packed });
-                }
-            }
-            all_lineages.push(lineages);
-            starts.push(moves.len());
-        }
+    fn new(keys: KeySet) -> Level {
+        Level { keys, lineages: vec![], starts: vec![0], moves: vec![], coefficients: vec![] }
+    }
 
-        keys.shrink();
-        moves.shrink_to_fit();
-        Ok(Level { keys, lineages: all_lineages, starts, moves })
+    fn shrunk(mut self) -> Level {
+        self.keys.shrink();
+        self.moves.shrink_to_fit();
+        self.coefficients.shrink_to_fit();
+        self
     }
 
     pub fn num_configurations(&self) -> usize {
         self.keys.len()
-    }
-
-    pub fn num_moves(&self) -> usize {
-        self.moves.len()
     }
 
     /// The place of a configuration's first move among those of the level.
@@ -104,11 +93,27 @@ impl Level {
         &self.moves[self.starts[configuration]..self.starts[configuration + 1]]
     }
 
+    #[inline(always)]
+    pub fn edges(&self, configuration: usize) -> impl Iterator<Item = Edge> + Clone {
+        let (lineages, first) = (self.lineages[configuration], self.starts[configuration]);
+        (first..).zip(self.moves(configuration)).map(move |(index, &step)| {
+            let listed = self.coefficients.get(index).copied();
+            let descent = if listed.is_some() { step.packed as usize >> 1 } else { 1 };
+            Edge { step, descent, lineages, listed }
+        })
+    }
+
+    /// The levels that each listed move goes down.
+    fn listed_descents(&self) -> impl Iterator<Item = usize> {
+        self.moves[..self.coefficients.len()].iter().map(|step| step.packed as usize >> 1)
+    }
+
     pub fn bytes(&self) -> usize {
         self.keys.bytes()
             + size_of_val(&self.lineages[..])
             + size_of_val(&self.starts[..])
             + size_of_val(&self.moves[..])
+            + size_of_val(&self.coefficients[..])
     }
 }
 
@@ -124,7 +129,6 @@ pub struct Subgraph {
 /// Ancestral configurations of a sample, and the moves between them.
 #[derive(Debug, Clone)]
 pub struct Graph {
-    pub slots: Slots,
     packing: Packing,
     /// The ancestor's level first, and the sample's last.
     pub levels: Vec<Level>,
@@ -132,36 +136,39 @@ pub struct Graph {
 
 impl Graph {
     /// An upper bound on the memory that the graph and one number for each configuration take.
-    pub fn bytes_needed(model: &impl Model) -> f64 {
-        let each = Packing::new(model.slots()).bytes_each() + size_of::<Move>() * model.most_moves();
+    pub fn bytes_needed<M: Linking>(model: &M) -> f64 {
+        let each = Packing::new(&model.capacities()).bytes_each() + M::MOVE_BYTES * model.most_moves();
         model.num_configurations() * each as f64
     }
 
     /// The caller judges [`Graph::bytes_needed`] first.
-    pub fn new<M: Model>(model: &M, control: &Control) -> Result<Graph> {
-        let (slots, packing) = (model.slots(), Packing::new(model.slots()));
+    pub fn new(model: &impl Linking, control: &Control) -> Result<Graph> {
+        let packing = Packing::new(&model.capacities());
         let (mut levels, mut found, total) = (vec![], 0.0, model.num_configurations());
-        let mut keys = KeySet::of(&packing, &slots.counts);
-        while keys.len() > 0 {
-            found += keys.len() as f64;
-            let mut below = KeySet::new(packing.words, keys.len());
-            levels.push(Level::link::<M>(slots, &packing, keys, &mut below, control)?);
+        let mut waiting = vec![KeySet::new(packing.words, 0); model.top_level()];
+        waiting.push(KeySet::of(&packing, model.counts()));
+        while let Some(keys) = waiting.pop() {
+            if let Some(next) = waiting.last_mut().filter(|next| next.is_empty()) {
+                *next = KeySet::new(packing.words, keys.len());
+            }
+            let level = model.link(&packing, keys, &mut waiting, control)?;
+            found += level.num_configurations() as f64;
             control.report(found / total);
-            keys = below;
+            levels.push(level);
         }
         levels.reverse();
-        Ok(Graph { slots: slots.clone(), packing, levels })
+        Ok(Graph { packing, levels })
     }
 
     /// A subgraph, found from the ancestor up. It ends with the last whole level that fits its memory.
-    pub fn near_ancestor<M: Model>(model: &M, subgraph: Subgraph, control: &Control) -> Result<Graph> {
-        let (slots, packing) = (model.slots(), Packing::new(model.slots()));
+    pub fn near_ancestor<M: SlotModel>(model: &M, subgraph: Subgraph, control: &Control) -> Result<Graph> {
+        let (slots, packing) = (model.slots(), Packing::new(&model.capacities()));
         let (mut counts, mut spare, mut key) = (model.ancestor(), vec![], vec![0; packing.words]);
-        let (mut keys, mut none) = (KeySet::of(&packing, &counts), KeySet::new(packing.words, 0));
+        let mut keys = KeySet::of(&packing, &counts);
         let (mut levels, mut bytes) = (Vec::<Level>::new(), 0);
-        while keys.len() > 0 && (bytes <= subgraph.bytes || levels.is_empty()) {
-            let below = levels.last_mut().map_or(&mut none, |level| &mut level.keys);
-            let level = Level::link::<M>(slots, &packing, keys, below, control)?;
+        while !keys.is_empty() && (bytes <= subgraph.bytes || levels.is_empty()) {
+            let below = levels.last_mut().map_or(&mut [][..], |level| std::slice::from_mut(&mut level.keys));
+            let level = model.link(&packing, keys, below, control)?;
             keys = KeySet::new(packing.words, level.num_configurations());
             for (configuration, &lineages) in level.lineages.iter().enumerate() {
                 control.check()?;
@@ -187,7 +194,7 @@ impl Graph {
             }
             levels.push(level);
         }
-        Ok(Graph { slots: slots.clone(), packing, levels })
+        Ok(Graph { packing, levels })
     }
 
     /// Looks up those of many configurations that have no number yet. `counts` has a row for each slot.
@@ -205,42 +212,56 @@ impl Graph {
         }
     }
 
+    /// The number of moves that lead to each level.
+    pub fn arrivals(&self) -> Vec<usize> {
+        let mut arrivals = vec![0; self.levels.len()];
+        for (height, level) in self.levels.iter().enumerate().skip(1) {
+            arrivals[height - 1] += level.moves.len() - level.coefficients.len();
+            level.listed_descents().for_each(|descent| arrivals[height - descent] += 1);
+        }
+        arrivals
+    }
+
     /// The count in each slot of a configuration.
     pub fn counts(&self, level: usize, configuration: usize) -> Vec<u32> {
-        let mut counts = vec![0; self.slots.counts.len()];
+        let mut counts = vec![0; self.packing.num_slots()];
         self.packing.unpack(self.levels[level].keys.get(configuration), &mut counts);
         counts
     }
 
-    /// The sample's value. Only two levels of values are held at a time.
+    /// The sample's value. Only the levels that a move can still reach are held.
     pub fn total<Q: Quantity>(&self, quantity: &Q, control: &Control) -> Result<Q::Value> {
-        let mut values = vec![quantity.at_ancestor()];
-        for level in &self.levels[1..] {
-            values = step_up(level, quantity, &values, control)?;
-        }
-        Ok(values.swap_remove(0))
+        let reach = self.levels.iter().flat_map(Level::listed_descents).fold(1, usize::max);
+        Ok(self.climb(quantity, reach, control)?.swap_remove(self.levels.len() - 1).swap_remove(0))
     }
 
     /// Every configuration's value, by level.
     pub fn values<Q: Quantity>(&self, quantity: &Q, control: &Control) -> Result<Vec<Vec<Q::Value>>> {
-        let mut values = vec![vec![quantity.at_ancestor()]];
-        for (below, level) in self.levels[1..].iter().enumerate() {
-            values.push(step_up(level, quantity, &values[below], control)?);
+        self.climb(quantity, usize::MAX, control)
+    }
+
+    /// Works up from the ancestor, and keeps the values of the latest `kept` levels.
+    fn climb<Q: Quantity>(&self, quantity: &Q, kept: usize, control: &Control) -> Result<Vec<Vec<Q::Value>>> {
+        // The ancestor may be in any deme.
+        let ancestors = (0..self.levels[0].num_configurations()).map(|_| quantity.at_ancestor());
+        let mut values = vec![ancestors.collect::<Vec<_>>()];
+        for (height, level) in self.levels.iter().enumerate().skip(1) {
+            control.check()?;
+            let value = |configuration: usize| {
+                let down = level.edges(configuration).filter(|edge| edge.descent > 0);
+                quantity
+                    .combine(down.map(|edge| (edge, &values[height - edge.descent][edge.step.to as usize])))
+            };
+            let all = (0..level.num_configurations()).into_par_iter().with_min_len(STRETCH / 4);
+            let mut own: Vec<_> = all.map(value).collect();
+            if level.listed_descents().any(|descent| descent == 0) {
+                quantity.settle(level, &mut own, control)?;
+            }
+            values.push(own);
+            if let Some(old) = height.checked_sub(kept) {
+                values[old] = vec![];
+            }
         }
         Ok(values)
     }
-}
-
-fn step_up<Q: Quantity>(
-    level: &Level,
-    quantity: &Q,
-    below: &[Q::Value],
-    control: &Control,
-) -> Result<Vec<Q::Value>> {
-    control.check()?;
-    let value = |configuration: usize| {
-        let moves = level.moves(configuration).iter().map(|&step| (step, &below[step.to as usize]));
-        quantity.combine(level.lineages[configuration], moves)
-    };
-    Ok((0..level.num_configurations()).into_par_iter().with_min_len(STRETCH / 4).map(value).collect())
 }

@@ -2,7 +2,8 @@
 
 use num_bigint::BigUint;
 
-use super::Move;
+use super::{Edge, Level, cycles};
+use crate::{Control, Error, Result};
 
 /// A value for each configuration that follows from the values of those one event before it.
 pub trait Quantity: Sync {
@@ -10,14 +11,15 @@ pub trait Quantity: Sync {
 
     fn at_ancestor(&self) -> Self::Value;
 
-    /// From each of a configuration's moves, and the value of the configuration that it leads to.
-    fn combine<'a>(
-        &self,
-        lineages: u32,
-        moves: impl Iterator<Item = (Move, &'a Self::Value)> + Clone,
-    ) -> Self::Value
+    /// From each of a configuration's moves to a lower level, and the value of the configuration that it leads to.
+    fn combine<'a>(&self, moves: impl Iterator<Item = (Edge, &'a Self::Value)> + Clone) -> Self::Value
     where
         Self::Value: 'a;
+
+    /// Completes a level's values where some moves stay within it.
+    fn settle(&self, _: &Level, _: &mut [Self::Value], _: &Control) -> Result<()> {
+        Err(Error::Input("with migration there is no end to the genealogies".into()))
+    }
 }
 
 /// The log of a configuration's probability at this θ.
@@ -30,13 +32,13 @@ impl Quantity for LogProbability {
         0.0
     }
 
-    fn combine<'a>(&self, lineages: u32, moves: impl Iterator<Item = (Move, &'a f64)> + Clone) -> f64 {
+    fn combine<'a>(&self, moves: impl Iterator<Item = (Edge, &'a f64)> + Clone) -> f64 {
         let largest = moves.clone().fold(f64::MIN, |most, (_, &log)| most.max(log));
-        largest
-            + moves
-                .map(|(step, log)| step.coefficient(lineages, self.0) * (log - largest).exp())
-                .sum::<f64>()
-                .ln()
+        largest + moves.map(|(edge, log)| edge.coefficient(self.0) * (log - largest).exp()).sum::<f64>().ln()
+    }
+
+    fn settle(&self, level: &Level, logs: &mut [f64], control: &Control) -> Result<()> {
+        cycles::settle(level, logs, control)
     }
 }
 
@@ -50,8 +52,8 @@ impl Quantity for LogBest {
         0.0
     }
 
-    fn combine<'a>(&self, lineages: u32, moves: impl Iterator<Item = (Move, &'a f64)> + Clone) -> f64 {
-        moves.map(|(step, log)| step.coefficient(lineages, self.0).ln() + log).fold(f64::MIN, f64::max)
+    fn combine<'a>(&self, moves: impl Iterator<Item = (Edge, &'a f64)> + Clone) -> f64 {
+        moves.map(|(edge, log)| edge.coefficient(self.0).ln() + log).fold(f64::NEG_INFINITY, f64::max)
     }
 }
 
@@ -65,7 +67,7 @@ impl Quantity for Genealogies {
         BigUint::from(1_u8)
     }
 
-    fn combine<'a>(&self, _: u32, moves: impl Iterator<Item = (Move, &'a BigUint)> + Clone) -> BigUint {
+    fn combine<'a>(&self, moves: impl Iterator<Item = (Edge, &'a BigUint)> + Clone) -> BigUint {
         moves.map(|(_, count)| count).sum()
     }
 }

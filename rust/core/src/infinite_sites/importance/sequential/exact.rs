@@ -4,7 +4,7 @@ use rayon::prelude::*;
 
 use super::{StepRule, View};
 use crate::infinite_sites::exact::recursion::{Graph, LogProbability, Subgraph};
-use crate::infinite_sites::moves::Model;
+use crate::infinite_sites::moves::SlotModel;
 use crate::{Control, Result};
 
 /// The configurations of one root that are known exactly, which include all of their own ancestors.
@@ -21,7 +21,7 @@ pub struct Exact<R> {
 
 impl<R> Exact<R> {
     /// Tabulates the subgraph for each of the sampler's `models`, which share its memory equally.
-    pub fn new<M: Model>(
+    pub fn new<M: SlotModel>(
         models: &[M],
         subgraph: Subgraph,
         theta: f64,
@@ -39,10 +39,7 @@ impl<R> Exact<R> {
             for (level, logs) in graph.levels[1..].iter().zip(logs.windows(2)) {
                 let of = |from: usize| {
                     let ratio = move |to: u32| (logs[0][to as usize] - logs[1][from]).exp();
-                    level
-                        .moves(from)
-                        .iter()
-                        .map(move |step| step.coefficient(level.lineages[from], theta) * ratio(step.to))
+                    level.edges(from).map(move |edge| edge.coefficient(theta) * ratio(edge.step.to))
                 };
                 chances.push((0..level.num_configurations()).flat_map(of).collect());
             }
@@ -60,7 +57,7 @@ pub struct Memory<D> {
     delegate: D,
 }
 
-impl<M: Model, R: StepRule<M>> StepRule<M> for Exact<R> {
+impl<M: SlotModel, R: StepRule<M>> StepRule<M> for Exact<R> {
     type Memory = Memory<R::Memory>;
 
     fn width(&self) -> usize {
@@ -70,7 +67,7 @@ impl<M: Model, R: StepRule<M>> StepRule<M> for Exact<R> {
     #[inline(always)]
     fn weigh(&self, view: &View<M>, memory: &mut Self::Memory, weights: &mut [f64]) -> Result<()> {
         let (Table { graph, chances }, all) = (&self.tables[view.root], view.particles);
-        if all.level == view.events {
+        if all.level == view.model.top_level() {
             memory.inside.clear();
             memory.inside.resize(all.width, None);
         }
@@ -78,7 +75,7 @@ impl<M: Model, R: StepRule<M>> StepRule<M> for Exact<R> {
             return self.delegate.weigh(view, &mut memory.delegate, weights);
         };
         // Once inside, a particle follows the graph's edges. The others are looked up.
-        for (inside, &slot) in memory.inside.iter_mut().zip(&all.chosen) {
+        for (inside, &slot) in memory.inside.iter_mut().zip(view.chosen) {
             let moves = inside.map_or(&[][..], |from| graph.levels[all.level + 1].moves(from as usize));
             *inside = moves.iter().find(|step| step.slot == slot).map(|step| step.to);
         }

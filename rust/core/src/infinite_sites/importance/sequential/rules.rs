@@ -1,14 +1,15 @@
 //! The three standard proposals. Each weighs the move of every haplotype that can move.
 
-use super::{StepRule, View};
-use crate::infinite_sites::moves::{InfiniteSites, Model};
+use super::{StepRule, Stepping, View};
+use crate::infinite_sites::moves::{InfiniteSites, SlotModel};
 use crate::support::error::{Result, require};
 use crate::support::lanes::max;
 
-/// Ethier, Griffiths and Tavaré: in proportion to the move's term in the recursion.
+/// Ethier, Griffiths and Tavaré: in proportion to the move's term in the recursion. With several demes it
+/// is Bahlo and Griffiths' proposal.
 pub struct Egt;
 
-impl<M: Model> StepRule<M> for Egt {
+impl<M: Stepping> StepRule<M> for Egt {
     type Memory = ();
 
     #[inline(always)]
@@ -21,7 +22,7 @@ impl<M: Model> StepRule<M> for Egt {
 /// Stephens and Donnelly: any lineage that can move is as likely as any other.
 pub struct Sd;
 
-impl<M: Model> StepRule<M> for Sd {
+impl<M: SlotModel> StepRule<M> for Sd {
     type Memory = ();
 
     #[inline(always)]
@@ -93,7 +94,7 @@ impl StepRule<InfiniteSites> for Huw {
     fn weigh(&self, view: &View<InfiniteSites>, memory: &mut HuwMemory, weights: &mut [f64]) -> Result<()> {
         let (all, width, table) = (view.particles, view.particles.width, &self.terms[..]);
         let HuwMemory { bare, gains, places, terms } = memory;
-        let cells = weights.len();
+        let (cells, slots) = (weights.len(), view.model.slots());
         places.resize(cells, 0);
         terms.resize(cells, [0.0; 2]);
         gains.resize(cells, 0.0);
@@ -110,9 +111,9 @@ impl StepRule<InfiniteSites> for Huw {
         bare.clear();
         bare.resize(width, 0.0);
         gains[..width].fill(0.0);
-        for site in 1..view.slots.counts.len() {
+        for site in 1..slots.counts.len() {
             let (earlier, own) = gains.split_at_mut(site * width);
-            let rows = own.iter_mut().zip(&earlier[view.slots.toward[site] * width..]).zip(bare.iter_mut());
+            let rows = own.iter_mut().zip(&earlier[slots.toward[site] * width..]).zip(bare.iter_mut());
             for (((own, parent), bare), [other, carrier]) in rows.zip(&terms[site * width..]) {
                 (*own, *bare) = (parent + (carrier - other), *bare + other);
             }
@@ -122,7 +123,7 @@ impl StepRule<InfiniteSites> for Huw {
         let sums = |slot: usize| {
             gains[slot * width..][..width].iter().zip(bare).map(|(gain, bare)| f64::from(gain + bare))
         };
-        view.weigh_with(weights, sums, |step, sum| step.copies * max(sum, 1e-12));
+        all.weigh::<InfiniteSites, _, _>(slots, weights, sums, |step, sum| step.copies * max(sum, 1e-12));
         Ok(())
     }
 }
