@@ -10,8 +10,10 @@ from coalescent.engines.exact.chebyshev import USUAL_NODES
 from coalescent.engines.exact.engine import Exact
 from coalescent.engines.importance.engine import Sampled
 from coalescent.engines.joint import Joint
-from coalescent.engines.methods import Method, is_step_rule, name_of
+from coalescent.engines.methods import ExactSteps, Method, is_step_rule, name_of
 from coalescent.engines.options import RunOptions
+from coalescent.engines.processes.law import has_process
+from coalescent.engines.processes.sampled import SampledProcess
 from coalescent.engines.protocols import SCAN_POINTS, LikelihoodEngine
 from coalescent.errors import InputError
 from coalescent.models.demography import ConstantSize, ExponentialGrowth, Populations, Skyline
@@ -23,6 +25,8 @@ from coalescent.samples.loci import Loci
 # An exact answer is worth this wait, in seconds of one core, beyond twice what sampling would take.
 PATIENCE_SECONDS = 0.1
 SAMPLING_SECONDS_PER_EVENT = 4e-4
+# Under a process there is only a step rule to turn to, which is far slower and may fail.
+PROCESS_PATIENCE_SECONDS = 5.0
 
 
 class Need(Enum):
@@ -38,6 +42,7 @@ class Need(Enum):
     GROWTH = "handle growth"
     SKYLINE = "handle a history of several sizes"
     POPULATIONS = "handle several populations"
+    PROCESS = "handle a process written in Python"
 
 
 @dataclass(frozen=True)
@@ -52,8 +57,11 @@ _CURVES = frozenset({Need.LIKELIHOOD, Need.MAXIMUM, Need.POSTERIOR, Need.SITES})
 _EXACT = Abilities("exact", _CURVES | {Need.ALLELES})
 _MEAN_FIELD = Abilities("mean-field", _CURVES | {Need.AGES, Need.WEIGHTS, Need.GROWTH})
 _STEP_RULE = Abilities("sd", _CURVES | {Need.AGES, Need.WEIGHTS, Need.ALLELES})
+_PROCESSES = frozenset({Need.LIKELIHOOD, Need.SITES, Need.POPULATIONS, Need.PROCESS})
+_RECURSION = Abilities("exact", _PROCESSES)
+_LISTED_STEPS = Abilities("sd", _PROCESSES | {Need.WEIGHTS})
 # In the order in which ``auto`` prefers them, though it takes the exact method where that is quick.
-_ENGINES = (_MEAN_FIELD, _STEP_RULE, _EXACT)
+_ENGINES = (_MEAN_FIELD, _STEP_RULE, _EXACT, _LISTED_STEPS, _RECURSION)
 _HISTORIES = {ExponentialGrowth: Need.GROWTH, Skyline: Need.SKYLINE, Populations: Need.POPULATIONS}
 
 
@@ -92,6 +100,8 @@ def _needs(data: Data | Loci, model: Model, question: Need) -> set[Need]:
     needs = {question, Need.ALLELES if isinstance(samples_of(data)[0], AlleleCounts) else Need.SITES}
     if model.fit_growth:
         needs.add(Need.GROWTH)
+    if model.process is not None:
+        needs.add(Need.PROCESS)
     if not isinstance(model.demography, ConstantSize):
         needs.add(_HISTORIES[type(model.demography)])
     return needs
@@ -113,10 +123,17 @@ def _refuse_the_impossible(
         raise InputError(f"no method can at once {' and '.join(special)}")
     if method == "auto":
         return
-    chosen = _STEP_RULE if is_step_rule(method) else next(each for each in _ENGINES if each.method == method)
+    name = "sd" if is_step_rule(method) else method
+    # HUW and exact steps are worked out for Kingman's coalescent in one population.
+    is_kingman_rule = method == "huw" or isinstance(method, ExactSteps)
+    chosen = (
+        _STEP_RULE if is_kingman_rule else next(each for each in (*capable, *_ENGINES) if each.method == name)
+    )
     for need in in_order:
         if need not in chosen.needs:
-            others = listed([repr(engine.method) for engine in capable]).replace(", ", " or ")
+            others = listed(list(dict.fromkeys(repr(engine.method) for engine in capable))).replace(
+                ", ", " or "
+            )
             raise InputError(f"the method {name_of(method)!r} cannot {need.value}; use {others}")
 
 
@@ -124,6 +141,8 @@ def _for_one_locus(
     data: Data, model: Model, options: RunOptions, capable: list[Abilities], points: int | None
 ) -> Exact | Sampled:
     """``points`` is None for the search for a maximum, which chooses its own."""
+    if has_process(model):
+        return _under_process(data, model, options, _RECURSION in capable)
     if options.method == "exact":
         return Exact(data, options)
     if options.method != "auto":
@@ -137,3 +156,13 @@ def _for_one_locus(
         if is_quick and exact.bytes <= options.max_memory_gb * GB:
             return exact
     return Sampled(data, model, replace(options, method=capable[0].method))
+
+
+def _under_process(data: Data, model: Model, options: RunOptions, can_sum: bool) -> Exact | Sampled:
+    if can_sum and options.method in ("auto", "exact"):
+        exact = Exact(data, options, model)
+        # Either engine's time grows with the number of θ, so that does not enter the choice.
+        is_quick = exact.predicted_seconds(1) <= PROCESS_PATIENCE_SECONDS
+        if options.method == "exact" or (is_quick and exact.bytes <= options.max_memory_gb * GB):
+            return exact
+    return SampledProcess(data, model, replace(options, method="sd") if options.method == "auto" else options)

@@ -1,8 +1,9 @@
 """Posterior means of a user's function of the genealogy."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,11 +13,14 @@ from coalescent._util.digits import with_error
 from coalescent.engines.choice import Need, choose_engine
 from coalescent.engines.methods import Method
 from coalescent.engines.options import RunOptions
+from coalescent.engines.processes.sampled import SampledProcess
 from coalescent.errors import InputError
+from coalescent.inference.assumptions import checked_model, model_figures, model_lines
 from coalescent.inference.provenance import DataSummary, Provenance
 from coalescent.inference.results import Result
+from coalescent.models.demography import Demography
 from coalescent.models.grids import checked_theta
-from coalescent.models.model import Model
+from coalescent.models.process import Process
 from coalescent.samples.alleles import AlleleCounts
 from coalescent.samples.data import Data, checked_data
 from coalescent.samples.limits import UNCORRECTED, past_limit
@@ -25,6 +29,9 @@ from coalescent.samples.limits import UNCORRECTED, past_limit
 @dataclass(frozen=True, eq=False)
 class Genealogies:
     """A batch of genealogies: a row for each, and a column for each event, youngest first.
+
+    With migration or multiple mergers the rows differ in length. The shorter end in columns where nothing
+    happens: their ``size`` is 0, and their time stays that of the ancestor.
 
     Attributes
     ----------
@@ -42,6 +49,33 @@ class Genealogies:
     into: Integers
     time: Floats
     _mutation_ends_lineage: bool
+    # Under a process, each event's row in a table of deme, destination and size.
+    _kind: Integers | None = None
+    _kinds: Integers | None = None
+
+    def _of_kind(self, column: int) -> Integers:
+        if self._kind is None or self._kinds is None:
+            return np.zeros_like(self.label)
+        return np.asarray(self._kinds[self._kind, column])
+
+    @cached_property
+    def size(self) -> Integers:
+        """The lineages that take part: two or more in a merger, and one in a mutation or a migration."""
+        return np.where(self.is_mutation, 1, 2) if self._kind is None else self._of_kind(2)
+
+    @cached_property
+    def deme(self) -> Integers:
+        """Where each event happens, counted from 0; or −1 if nothing does."""
+        return self._of_kind(0)
+
+    @cached_property
+    def destination(self) -> Integers:
+        """The deme in which the event leaves its lineage, going back."""
+        return self._of_kind(1)
+
+    @cached_property
+    def is_migration(self) -> Flags:
+        return np.asarray(self.deme != self.destination)
 
     @cached_property
     def is_mutation(self) -> Flags:
@@ -50,7 +84,8 @@ class Genealogies:
     @cached_property
     def lineages(self) -> Integers:
         """The number just before each event, going back."""
-        ends = ~self.is_mutation | self._mutation_ends_lineage
+        is_kingman = self._kind is None
+        ends = ~self.is_mutation | self._mutation_ends_lineage if is_kingman else np.maximum(self.size - 1, 0)
         return np.asarray(1 + np.cumsum(ends[:, ::-1], axis=1)[:, ::-1], np.int64)
 
     @property
@@ -70,9 +105,15 @@ class Mean(Result):
     standard_error: Floats
     ess: float
 
+    def _figures(self) -> dict[str, Any]:
+        return super()._figures() | model_figures(self._provenance.model)
+
     def _answer(self) -> list[str]:
         values = ", ".join(map(with_error, np.ravel(self.mean), np.ravel(self.standard_error)))
-        return [f"mean {values} at θ = {self.theta:g} (effective sample size {self.ess:,.0f})"]
+        return [
+            f"mean {values} at θ = {self.theta:g} (effective sample size {self.ess:,.0f})",
+            *model_lines(self._provenance.model),
+        ]
 
 
 def mean(
@@ -81,6 +122,11 @@ def mean(
     function: Callable[[Genealogies], ArrayLike],
     *,
     growth: float = 0.0,
+    demography: Demography | None = None,
+    sizes: ArrayLike | None = None,
+    migration: ArrayLike | str | None = None,
+    population_order: Sequence[str] | None = None,
+    process: Process | None = None,
     method: Method = "auto",
     draws: int | None = None,
     seconds: float | None = None,
@@ -102,16 +148,32 @@ def mean(
         random_seed=random_seed,
         num_threads=num_threads,
     )
-    model = Model.checked(growth=growth)
+    model = checked_model(
+        sample,
+        growth=growth,
+        demography=demography,
+        sizes=sizes,
+        migration=migration,
+        population_order=population_order,
+        process=process,
+    )
     engine = choose_engine(sample, model, options, Need.WEIGHTS)
     shapes, doubts = set(), past_limit(sample, UNCORRECTED)
+    # The last row stands for no event.
+    kinds = np.array([*engine.law.kinds, (-1, -1, 0)]) if isinstance(engine, SampledProcess) else None
 
     def evaluate(weighted: Flags, roots: Integers, *events: Floats) -> Floats:
         # A draw without weight is no genealogy, so the function is shown another in its place.
         rows = slice(None) if weighted.all() else np.where(weighted, np.arange(roots.size), weighted.argmax())
-        label, into, time = (column.reshape(roots.size, -1)[rows] for column in events)
+        label, into, time, kind = (column.reshape(roots.size, -1)[rows] for column in events)
         batch = Genealogies(
-            roots[rows].astype(np.int64), label.astype(np.int64), into.astype(np.int64), time, alleles
+            roots[rows].astype(np.int64),
+            label.astype(np.int64),
+            into.astype(np.int64),
+            time,
+            alleles,
+            None if kinds is None else np.minimum(kind, len(kinds) - 1).astype(np.int64),
+            kinds,
         )
         values = np.asarray(function(batch))
         shapes.add(values.shape[1:])

@@ -11,7 +11,7 @@ use pyo3::prelude::*;
 use crate::job;
 use crate::tree::Tree;
 
-/// A mean function in Python. It takes flat arrays of roots and of each event's node, result and time.
+/// A mean function in Python. It takes flat arrays of roots and of each event's node, result, time and kind.
 pub struct InPython(Py<PyAny>);
 
 impl MeanFunction for InPython {
@@ -28,6 +28,7 @@ impl MeanFunction for InPython {
                 column(|e| e.node),
                 column(|e| e.into),
                 times,
+                PyArray1::from_slice(py, &draws.kinds),
             );
             Ok(self.0.bind(py).call1(arrays)?.extract::<PyReadonlyArray1<f64>>()?.as_array().to_vec())
         })
