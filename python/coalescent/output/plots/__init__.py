@@ -5,4 +5,4 @@ from coalescent._util.extras import require
 require("matplotlib", "plot")
 
 # Importing a module of plots registers its pictures.
-from coalescent.output.plots import abc, ages, configurations, likelihoods, runs, trees  # noqa: E402, F401
+from coalescent.output.plots import abc, ages, configurations, likelihoods, runs, spectrum, trees  # noqa: E402, F401
