@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -57,6 +57,23 @@ class Units:
         haplotypes = variation.haplotypes()[1]
         differ = haplotypes[:, None] != haplotypes
         return cls(np.stack([variation.distances(), differ], axis=-1), variation.members)
+
+    @classmethod
+    def individuals(cls, variation: Variation, diploids: Integers) -> Self:
+        """For genotypes without phase, from each individual's two rows and population.
+
+        The distance of two individuals depends only on their counts of each allele. Its sum of squares within
+        populations differs from that of the sequences by a constant, so it gives the same test of Φ_ST.
+        """
+        used, rows = np.unique(diploids[:, :2], return_inverse=True)
+        distances = replace(
+            variation, cells=variation.cells[used], members=variation.members[used]
+        ).distances()
+        first, second = rows.reshape(-1, 2).T
+        to_rows, own = distances[first] + distances[second], distances[first, second]
+        between = to_rows[:, first] + to_rows[:, second] - own[:, None] - own
+        members = diploids[:, [2]] == np.unique(diploids[:, 2])
+        return cls(np.stack([between, np.zeros_like(between)], axis=-1), members.astype(np.int64))
 
     def sums(self, measure: int) -> Floats:
         """The sum of the distances from the units of each population to those of each."""

@@ -33,8 +33,8 @@ def measure_structure(sample: Sample, *, random_seed: int = 1) -> Structure | No
     """
     if len(set(sample.populations or ())) < 2:
         return None
-    variation, rng = Variation.of(sample), np.random.default_rng(random_seed)
-    populations = len(variation.labels)
+    variation = whole = Variation.of(sample)
+    rng = np.random.default_rng(random_seed)
     if len(variation.cells) > MAX_DISTINCT:
         variation = _subsample(variation, MAX_DISTINCT, rng)
     if not 1 < len(variation.labels) < variation.n:
@@ -43,7 +43,9 @@ def measure_structure(sample: Sample, *, random_seed: int = 1) -> Structure | No
     phi_st = among_populations(units.sums(DIFFERENCES), variation.sizes, math.nan)[0].phi
     if math.isnan(phi_st):
         return None
-    if variation.n > MAX_PERMUTED:
+    if whole.diploids is not None:
+        units = Units.individuals(whole, rng.permutation(whole.diploids)[: MAX_PERMUTED // 2])
+    elif variation.n > MAX_PERMUTED:
         units = Units.sequences(_subsample(variation, MAX_PERMUTED, rng))
     for permutations in (FEW_PERMUTATIONS, MANY_PERMUTATIONS):
         p = units.p_among_populations(
@@ -51,7 +53,7 @@ def measure_structure(sample: Sample, *, random_seed: int = 1) -> Structure | No
         )
         if p > PLAINLY_LARGE:
             break
-    return Structure(phi_st, p, populations)
+    return Structure(phi_st, p, len(whole.labels))
 
 
 def _subsample(variation: Variation, n: int, rng: np.random.Generator) -> Variation:

@@ -33,6 +33,8 @@ class Variation:
         Of each column, in the data as given.
     ancestor
         The ancestral alleles, if an outgroup or the 0/1 coding tells them.
+    diploids
+        For a whole sample without phase: each individual's two rows, and its population.
     """
 
     cells: Alleles
@@ -40,14 +42,10 @@ class Variation:
     labels: tuple[str, ...]
     positions: Positions
     ancestor: Alleles | None
+    diploids: Integers | None = None
 
     @classmethod
     def of(cls, sample: Sample) -> Self:
-        return cls.with_rows(sample)[0]
-
-    @classmethod
-    def with_rows(cls, sample: Sample) -> tuple[Self, Integers]:
-        """The variation, and the row in it of each of ``sample.names``."""
         patterns = sample.patterns
         columns = np.flatnonzero(~is_known(np.bitwise_or.reduce(patterns.cells, axis=0)))
         mixed = patterns.cells.take(columns, axis=1)
@@ -62,7 +60,12 @@ class Variation:
             ancestor = _alleles(patterns.outgroup[columns])
         elif sample.root == "zeros":
             ancestor = np.zeros(len(columns), np.uint8)
-        return cls(cells, members, labels, patterns.positions[columns], ancestor), rows
+        diploids = None
+        if not sample.phased:
+            _, first, copies = np.unique(sample.individuals, return_index=True, return_counts=True)
+            diploids = np.column_stack([rows[first], rows[first + copies - 1], populations[first]])
+            diploids = diploids.repeat(patterns.counts[first], axis=0)
+        return cls(cells, members, labels, patterns.positions[columns], ancestor, diploids)
 
     @property
     def copies(self) -> Integers:
@@ -93,7 +96,9 @@ class Variation:
         """The part with so many of each row from each population."""
         rows, populations = members.any(axis=1), members.any(axis=0)
         labels = tuple(compress(self.labels, np.ravel(populations)))
-        return replace(self, cells=self.cells[rows], members=members[rows][:, populations], labels=labels)
+        return replace(
+            self, cells=self.cells[rows], members=members[rows][:, populations], labels=labels, diploids=None
+        )
 
     def population(self, index: int) -> Self:
         return replace(self, labels=(self.labels[index],)).with_members(self.members[:, [index]])
@@ -113,7 +118,7 @@ class Variation:
         cells, rows = distinct_rows(kept.cells, sort=False)
         members = np.zeros((len(cells), len(self.labels)), np.int64)
         np.add.at(members, rows, self.members)
-        return replace(kept, cells=cells, members=members), rows
+        return replace(kept, cells=cells, members=members, diploids=None), rows
 
     def statistics(self, *kinds: str) -> dict[str, float]:
         """These statistics of all its sequences together, by the code that summarises simulations."""

@@ -65,8 +65,7 @@ impl Scratch {
     fn sum_from(&self, row: u32, count: usize, distances: &Distances) -> [f64; 2] {
         let cells = &distances.cells[row as usize * distances.rows..][..distances.rows];
         let others = self.present[..count].iter().zip(&self.weights);
-        others
-            .fold([0.0; 2], |sum, (&other, &copies)| plus(sum, copies, cells[other as usize].map(f64::from)))
+        others.fold([0.0; 2], |sum, (&other, &copies)| plus(sum, copies, widened(cells[other as usize])))
     }
 
     /// The sum over the pairs of gathered units. Two units of one row are at distance 0.
@@ -76,6 +75,12 @@ impl Scratch {
             plus(sum, copies, self.sum_from(row, place, distances))
         })
     }
+}
+
+/// Unlike `array::map`, this is inlined in every build.
+#[inline(always)]
+fn widened([a, b]: [f32; 2]) -> [f64; 2] {
+    [f64::from(a), f64::from(b)]
 }
 
 #[inline(always)]
