@@ -1,6 +1,8 @@
 from . import abc as abc
 from . import datasets as datasets
 from ._core import __version__ as __version__
+from .descriptive.describing import describe as describe
+from .descriptive.network import network as network
 from .engines.methods import ExactSteps as ExactSteps
 from .engines.methods import Moves as Moves
 from .errors import ConflictError as ConflictError
@@ -27,6 +29,7 @@ from .models.process import Merge as Merge
 from .models.process import Migrate as Migrate
 from .models.process import Mutate as Mutate
 from .models.process import Process as Process
+from .output.network_files import write_network as write_network
 from .output.reports import report as report
 from .output.tree_diagram import TreeDiagram as TreeDiagram
 from .samples.alleles import AlleleCounts as AlleleCounts

@@ -17,6 +17,8 @@ from coalescent._util.wording import printable
 GROUPS = {
     "to see what your data hold": {
         "check": "show what was read from a file, and which sites conflict",
+        "describe": "diversity, neutrality tests, mismatches, AMOVA and pairwise Φ_ST",
+        "network": "the median-joining network of the haplotypes",
         "tree": "show the gene tree, as text, Newick or a picture",
     },
     "to estimate θ, history and ages": {

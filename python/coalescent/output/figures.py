@@ -16,7 +16,6 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 FORMATS = ("png", "svg", "pdf")
-WIDTH = 6.2
 
 
 def picture_format(path: PathLike) -> str:
@@ -37,13 +36,13 @@ def figure_of(results: Mapping[str, Displayed], only: str | None = None) -> "Fig
         for kind, picture in pictures(result).items()
         if only in (None, kind)
     ]
-    across = min(len(panels), 2)
+    across, width = min(len(panels), 2), max(picture.width_inches for _, _, picture in panels)
     heights = [
         max(picture.height_inches for _, _, picture in panels[start : start + 2])
         for start in range(0, len(panels), 2)
     ]
     figure: Figure = require("matplotlib.figure", "plot").Figure(
-        (WIDTH * across, sum(heights)), layout="constrained"
+        (width * across, sum(heights)), layout="constrained"
     )
     grid = figure.add_gridspec(math.ceil(len(panels) / 2), across, height_ratios=heights)
     for index, (title, result, picture) in enumerate(panels):
@@ -52,7 +51,7 @@ def figure_of(results: Mapping[str, Displayed], only: str | None = None) -> "Fig
         ax.set_title(literal(title), loc="left")
         if heights[index // 2] > 1.5 * picture.height_inches:
             # A tall tree beside it would stretch it.
-            ax.set(box_aspect=picture.height_inches / WIDTH, anchor="N")
+            ax.set(box_aspect=picture.height_inches / width, anchor="N")
     return figure
 
 

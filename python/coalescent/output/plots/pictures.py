@@ -16,6 +16,7 @@ class Picture(NamedTuple):
 
     draw: Callable[..., None]
     height_inches: float = 3.8
+    width_inches: float = 6.2
 
 
 Pictures = dict[str, Picture]
@@ -33,7 +34,7 @@ def draw(result: object, ax: Axes | None, kind: str | None, **options: Any) -> A
     if kind not in offered:
         raise InputError(f"the kinds of picture are {listed(list(offered))}, not {kind!r}")
     if ax is None:
-        size = (6.4, offered[kind].height_inches)
+        size = (offered[kind].width_inches, offered[kind].height_inches)
         _, ax = require("matplotlib.pyplot", "plot").subplots(figsize=size, layout="constrained")
     offered[kind].draw(result, ax, **options)
     return ax
