@@ -52,6 +52,10 @@ def test_a_folder_pools_the_evidence_on_ploidy(tmp_path):
     loci = co.read_loci(tmp_path)
     assert [(each.n, each.num_sites, each.phased) for each in loci] == [(8, 2, False), (8, 1, False)]
     assert "README" in loci[0].notes[0]
+    (tmp_path / "3.fasta").write_text(
+        "".join(f">s{i}\n{base * 8}{'T' * 20}\n" for i, base in enumerate("AACC"))
+    )
+    assert [each.n for each in co.read_loci(tmp_path)] == [8, 8, 4]
     (tmp_path / "3.fasta").write_text(">s0\nAAAA\n>s1\nAA\n")
     with pytest.raises(co.InputError, match=r"3\.fasta: unequal"):
         co.read_loci(tmp_path)

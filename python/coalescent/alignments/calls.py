@@ -1,6 +1,6 @@
 """What a file of genotypes says beyond one cell for each individual."""
 
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
@@ -52,7 +52,9 @@ class Zygosity:
     indels: int = 0
 
     def __add__(self, other: Self) -> Self:
-        return type(self)(*(one + two for one, two in zip(astuple(self), astuple(other), strict=True)))
+        return type(self)(
+            *(one + two for one, two in zip(vars(self).values(), vars(other).values(), strict=True))
+        )
 
     @classmethod
     def of(cls, cells: Alleles, unphased: int = 0, indels: int = 0) -> Self:

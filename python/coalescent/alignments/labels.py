@@ -8,8 +8,8 @@ from coalescent._util.wording import listed, quoted
 
 
 def label_key(label: str) -> str:
-    """Equal for labels that differ only in case, Unicode form or white space."""
-    return " ".join(unicodedata.normalize("NFKC", label).casefold().split())
+    """Equal for labels that differ only in case, Unicode form, white space or a full stop at the end."""
+    return " ".join(unicodedata.normalize("NFKC", label).casefold().split()).rstrip(".")
 
 
 def name_key(name: str) -> str:

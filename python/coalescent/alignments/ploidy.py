@@ -7,7 +7,7 @@ import numpy as np
 
 from coalescent._util.arrays import Alleles, Flags
 from coalescent._util.wording import counted
-from coalescent.alignments.alignment import BINARY, MISSING, Alignment, is_known
+from coalescent.alignments.alignment import MISSING, Alignment, is_known
 from coalescent.alignments.calls import Calls, Zygosity
 from coalescent.alignments.selection import Selection
 from coalescent.errors import InputError
@@ -33,19 +33,25 @@ class Declared:
         return self.ploidy
 
 
-def zygosity(alignment: Alignment, mask: tuple[int, ...] = (), outgroup: int | None = None) -> Zygosity:
-    """The evidence of the unmasked columns. An alignment without two-base codes has none."""
+def may_be_diploid(alignment: Alignment) -> bool:
+    """Whether it has genotypes, or two-base codes in rows that are not counted haplotypes."""
+    if alignment.calls is not None:
+        return True
+    mixed = ~is_known(np.bitwise_or.reduce(alignment.cells, axis=0))
+    return bool(
+        alignment.counts.max() <= 1 and (np.bitwise_count(alignment.cells.compress(mixed, axis=1)) == 2).any()
+    )
+
+
+def zygosity(alignment: Alignment, mask: tuple[int, ...], outgroup: int | None) -> Zygosity:
+    """The evidence of the unmasked columns."""
     calls = alignment.calls
-    if calls is None and (alignment.alphabet == BINARY or alignment.counts.max() > 1):
-        return Zygosity()
     columns = ~is_known(np.bitwise_or.reduce(alignment.cells, axis=0)) & ~alignment.excluded
     if mask:
         columns &= ~np.isin(alignment.positions, mask)
     cells = alignment.cells.compress(columns, axis=1)
     if outgroup is not None:
         cells[outgroup] = MISSING
-    if calls is None and not (np.bitwise_count(cells) == 2).any():
-        return Zygosity()
     cells = cells.compress(~is_known(np.bitwise_or.reduce(cells * (cells < MISSING), axis=0)), axis=1)
     if calls is None:
         return Zygosity.of(cells)
@@ -74,8 +80,7 @@ def ploidy_of_calls(found: Zygosity, declared: Declared) -> int:
     if declared.settled:
         return declared.settled
     if not found.heterozygotes:
-        is_diploid = found.indels or declared.inheritance == "autosomal"
-        return 2 if is_diploid and not found.are_rare(10) else 1
+        return 2 if found.indels and not found.are_rare(10) else 1
     if found.unphased and not declared.recombining and not found.are_common:
         return 1
     if found.unphased and not declared.inheritance and found.are_rare(10):
@@ -92,10 +97,10 @@ def as_sequences(
     """The alignment with a row for each sequence, and the rows that each given row became."""
     calls = alignment.calls
     if calls is None:
-        if declared.settled == 1:
-            return alignment, 1
-        found = alignment.zygosity or zygosity(alignment, mask, outgroup)
-        if ploidy_of_codes(found, declared) == 1:
+        found = alignment.zygosity
+        if found is None and not declared.settled and may_be_diploid(alignment):
+            found = zygosity(alignment, mask, outgroup)
+        if ploidy_of_codes(found or Zygosity(), declared) == 1:
             return alignment, 1
         note = "Each row was read as two sequences without phase, and codes such as R and Y as heterozygotes."
         doubled = _doubled(alignment, _split_codes(alignment.cells), outgroup)

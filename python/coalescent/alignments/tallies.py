@@ -94,7 +94,8 @@ class Tallier:
         present = (counts > 0) & (called > 0)
         self.base_sets += np.bincount((1 << np.arange(len(counts))) @ present, minlength=16)
         alleles, columns = np.nonzero(present & (np.arange(len(counts))[:, None] != old))
-        self.entries.update((called[columns] * (self.n + 1) + counts[alleles, columns]).tolist())
+        keys, times = np.unique(called[columns] * (self.n + 1) + counts[alleles, columns], return_counts=True)
+        self.entries.update(dict(zip(keys.tolist(), times.tolist(), strict=True)))
 
     def tally(
         self,

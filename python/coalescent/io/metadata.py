@@ -14,9 +14,8 @@ from coalescent.alignments.alignment import MAX_SEQUENCES, Alignment
 from coalescent.alignments.labels import aliases, label_key, name_key, unified
 from coalescent.alignments.selection import rows_named
 from coalescent.errors import InputError
-from coalescent.io._shared import whole
 from coalescent.io.source import Source, content_of, label_of, text_of
-from coalescent.io.table import COUNT_HEADINGS, POPULATION_HEADINGS
+from coalescent.io.table import COUNT_HEADINGS, POPULATION_HEADINGS, whole_cell
 
 _POPULATIONS = (*POPULATION_HEADINGS, "populations", "population name", "population id", "pop id", "popid")
 _GROUPS = ("group", "super pop", "superpopulation")
@@ -200,9 +199,11 @@ def read_counts(given: Source | Mapping[str, int], names: Collection[str]) -> Co
                 label = label if population is None else table.cell(line, population)
                 if label in counts.setdefault(name_key(name), {}):
                     raise InputError(f"{quoted(name)} has two counts")
-                counts[name_key(name)][label] = whole(
-                    f"the count of {quoted(name)}", re.sub(r"[.,]00?$", "", cell)
-                )
+                if (count := whole_cell(cell)) is None:
+                    raise InputError(
+                        f"the count of {quoted(name)} must be a whole number, not {quoted(cell)}"
+                    )
+                counts[name_key(name)][label] = int(count)
     return counts
 
 

@@ -9,9 +9,9 @@ from typing import Unpack, cast
 
 from coalescent._util.checks import whole_number
 from coalescent._util.wording import listed
-from coalescent.alignments.alignment import Alignment, Region, Rows, align
+from coalescent.alignments.alignment import BASES, Alignment, Region, Rows, align
 from coalescent.alignments.calls import Zygosity
-from coalescent.alignments.ploidy import zygosity
+from coalescent.alignments.ploidy import may_be_diploid, zygosity
 from coalescent.alignments.selection import check_mask, rows_named
 from coalescent.errors import InputError
 from coalescent.io import metadata
@@ -188,7 +188,7 @@ def with_metadata(loci: list[Labelled], options: ReadOptions) -> tuple[list[Labe
 def samples_of(loci: list[Labelled], options: ReadOptions, notes: tuple[str, ...] = ()) -> list[Sample]:
     loci, own = with_metadata(loci, options)
     alignments = [alignment for _, alignment in loci]
-    if len(loci) > 1 and options.get("ploidy") is None:
+    if len(loci) > 1 and options.get("ploidy") is None and any(map(may_be_diploid, alignments)):
         alignments = _with_pooled_zygosity(alignments, check_mask(options.get("mask")), options.get("root"))
     if notes:
         alignments[0] = replace(alignments[0], notes=alignments[0].notes + notes)
@@ -203,13 +203,18 @@ def _with_pooled_zygosity(
     alignments: list[Alignment], mask: tuple[int, ...], root: object
 ) -> list[Alignment]:
     """A locus with few heterozygotes, or none, is as diploid as the others, unless it is plainly haploid."""
-    pooled = {}
+    found = {}
     for index, alignment in enumerate(alignments):
-        outgroups = rows_named(alignment.names, root) if isinstance(root, str) else []
-        found = zygosity(alignment, mask, next(iter(outgroups), None))
-        if alignment.pools_ploidy and (alignment.calls is not None or not found.are_rare(10)):
-            pooled[index] = found
+        if alignment.pools_ploidy and alignment.alphabet == BASES and alignment.counts.max() <= 1:
+            outgroups = rows_named(alignment.names, root) if isinstance(root, str) else []
+            found[index] = zygosity(alignment, mask, next(iter(outgroups), None))
+    pooled = {
+        index: each for index, each in found.items() if alignments[index].calls or not each.are_rare(10)
+    }
     total = sum(pooled.values(), Zygosity())
+    # A haploid locus says nothing of the others if they are plainly diploid, and otherwise it does.
+    if not total.are_common:
+        total = sum(found.values(), Zygosity())
     return [
         replace(each, zygosity=total) if index in pooled else each for index, each in enumerate(alignments)
     ]

@@ -69,7 +69,7 @@ def parse(text: str) -> Rows:
     headings = [header[column] for column in columns] if header else []
     positions = _positions(headings)
     if headings and positions is None:
-        odd = next((heading for heading in headings if _whole(heading) is None), "")
+        odd = next((heading for heading in headings if whole_cell(heading) is None), "")
         notes.append(f"The heading {quoted(odd)} is not a plain whole number, so sites are numbered from 1.")
 
     def own_text(cell: str) -> str:
@@ -104,8 +104,8 @@ def _take_populations(lines: list[_Line], width: int) -> dict[int, str] | None:
 
 def _positions(headings: list[str]) -> ArrayLike | None:
     """Whole numbers, or fractions of the locus."""
-    if headings and all(_whole(heading) is not None for heading in headings):
-        return [_whole(heading) or 0 for heading in headings]
+    if headings and all(whole_cell(heading) is not None for heading in headings):
+        return [whole_cell(heading) or 0 for heading in headings]
     numbers = np.array([_number(heading) for heading in headings], float)
     return numbers if headings and (numbers <= 1).all() else None
 
@@ -249,13 +249,14 @@ def _has_names(header: list[str] | None, body: list[_Line]) -> bool:
     return words > 0 and words >= sum(cell in ("0", "1") for cell in cells)
 
 
-def _whole(cell: str) -> float | None:
+def whole_cell(cell: str) -> float | None:
+    """A whole number as a spreadsheet writes it, unless it may be either thousands or a decimal."""
     number = None if _GROUPED_OR_DECIMAL.fullmatch(cell) else _number(cell)
     return number if number is not None and number.is_integer() else None
 
 
 def _count(line: _Line, column: int) -> float:
-    count = _whole(line.cells[column])
+    count = whole_cell(line.cells[column])
     if count is None:
         raise InputError(
             f"line {line.number} has the count {quoted(line.cells[column])}; write a whole number of "

@@ -16,6 +16,7 @@ from coalescent.io.parts import Part
 from coalescent.io.vcf.records import Columns, Header, Kind
 
 _NOT_AUTOSOMAL = re.compile(r"(?i:chr_?(?:mt?|[xyzw]|pt|c)|mt|pt|mito.*|chloro.*|plastid.*)|[MXYZW]")
+_INSPECTED = 5000
 _LENGTH = "values per site need --length or --bed (in Python, length= or bed=)"
 
 
@@ -35,6 +36,8 @@ class Locus:
     first: float = math.inf
     last: float = 0
     substitutions: int = 0
+    # Of the first substitutions, how many were looked at, and how many of those no sample carries.
+    inspected: int = 0
     uncarried: int = 0
     invariant_sites: int = 0
     notes: list[str] = field(default_factory=list)
@@ -50,10 +53,13 @@ class Locus:
             return
         self.first = min(self.first, int(columns.positions.min()))
         self.last = max(self.last, int((columns.positions + columns.widths).max()) - 1)
-        substitutions, cells = columns.kinds == Kind.SUBSTITUTION, columns.merged
-        found = np.bitwise_or.reduce(cells * (cells < MISSING), axis=1)
+        substitutions = columns.kinds == Kind.SUBSTITUTION
         self.substitutions += int(substitutions.sum())
-        self.uncarried += int((substitutions & (found == columns.references)).sum())
+        if self.inspected < _INSPECTED:
+            cells = columns.merged
+            found = np.bitwise_or.reduce(cells * (cells < MISSING), axis=1)
+            self.inspected = self.substitutions
+            self.uncarried += int((substitutions & (found == columns.references)).sum())
         self.invariant_sites += int(columns.widths[columns.kinds == Kind.INVARIANT].sum())
 
     @property
@@ -81,7 +87,7 @@ class Locus:
             return stated, None
         if self.last > stated[1]:
             return None, "the records go past it"
-        if self.substitutions >= 20 and 2 * self.uncarried > self.substitutions:
+        if self.inspected >= 20 and 2 * self.uncarried > self.inspected:
             return None, "most records have an allele that no sample carries, as those of an array do"
         if self._is_crowded(sites_in(stated)):
             return None, f"the records lie only from {self.first:,} to {self.last:,}"

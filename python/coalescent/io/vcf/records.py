@@ -9,6 +9,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from enum import IntEnum
+from functools import cached_property
 from itertools import chain
 from typing import Self
 
@@ -77,7 +78,7 @@ class Columns:
         """The cells, without their marks of phase."""
         return np.asarray(self.cells & GAP)
 
-    @property
+    @cached_property
     def merged(self) -> Alleles:
         """One cell for each column and sample, with the bases of both copies."""
         return np.asarray((self.cells[..., 0] | self.cells[..., 1]) & GAP)
@@ -119,11 +120,11 @@ def _whole_lines(pieces: Iterator[bytes]) -> Iterator[bytes]:
     for piece in pieces:
         if b"\n" not in piece:
             piece = piece.replace(b"\r", b"\n")
-        lines, newline, after = piece.rpartition(b"\n")
-        if newline:
-            yield b"".join([rest, lines, newline])
+        end = piece.rfind(b"\n") + 1
+        if end:
+            yield rest + memoryview(piece)[:end]
             rest = b""
-        rest += after
+        rest += piece[end:]
         check_size(len(rest))
     yield rest
 

@@ -23,6 +23,7 @@ _BLOCK_WITHOUT_LENGTHS = 1_000_000
 _ENOUGH_EXPECTED, _MOST_HELD = 1000, 20_000_000
 # A block without records, where so many are expected, was not sequenced.
 _SURELY_VARIABLE = 50
+_FEW_SEQUENCES = 128
 
 _Pieces = Iterator[tuple[Locus, Columns]]
 
@@ -122,21 +123,26 @@ def _start(locus: Locus) -> int:
 def _add(
     blocks: dict[int, _Block], locus: Locus, columns: Columns, wanted: Wanted, ploidy: int, width: int
 ) -> None:
-    merged = columns.merged
-    cells = columns.pairs if ploidy == 2 else merged[..., None]
+    cells = columns.pairs if ploidy == 2 else columns.merged[..., None]
     if len(wanted.samples) < cells.shape[1]:
         cells = cells.take(wanted.samples, axis=1)
-    cells = cells.reshape(len(cells), ploidy * len(wanted.samples))
-    counts = np.array([(cells == base).sum(axis=1, dtype=np.uint32) for base in (1, 2, 4, 8)], np.int64)
+    cells = cells.reshape(len(cells), ploidy * len(wanted.samples)).T
+    # NumPy sums slowly along a short axis, unless it is the first in memory too.
+    if len(cells) < _FEW_SEQUENCES:
+        cells = cells.copy()
+    total = np.min_scalar_type(len(cells))
+    counts = np.array(
+        [(cells == base).view(np.uint8).sum(axis=0, dtype=total) for base in (1, 2, 4, 8)], np.int64
+    )
     masked = np.isin(columns.positions, wanted.mask) & (columns.widths == 1)
-    used = ~masked & (columns.kinds != Kind.FAILED) & (cells.min(axis=1) < GAP)
+    used = ~masked & (columns.kinds != Kind.FAILED) & (cells.min(axis=0) < GAP)
     numbers = np.maximum(columns.positions - _start(locus), 0) // width
-    for number in np.unique(numbers).tolist():
+    for number in set(numbers[np.diff(numbers, prepend=-1) != 0].tolist()):
         inside = numbers == number
         chosen = inside & used
         blocks[number].tallier.add(
-            counts[:, chosen],
-            None if wanted.outgroup is None else merged[chosen, wanted.outgroup],
+            counts.compress(chosen, axis=1),
+            None if wanted.outgroup is None else columns.merged[chosen, wanted.outgroup],
             columns.widths[chosen],
             columns.kinds[chosen] == Kind.SUBSTITUTION,
         )

@@ -45,6 +45,8 @@ pub struct Scanner {
     contig: Option<String>,
     region: (f64, f64),
     line: usize,
+    /// The last FORMAT, which seldom changes, and its keys.
+    format: (Vec<u8>, Vec<Key>),
     calls: Vec<Call>,
     phase_sets: Vec<Vec<u8>>,
     /// The columns that a later record may still overlap.
@@ -67,6 +69,7 @@ impl Scanner {
             contig,
             region,
             line: header_lines,
+            format: Default::default(),
             calls: Vec::new(),
             pending: BTreeMap::new(),
             current: Columns::default(),
@@ -114,7 +117,7 @@ impl Scanner {
             };
             (*field, start) = (line[start..end].trim_ascii(), end + 1);
         }
-        let [contig, position, _, reference, alternatives, _, filter, info, keys] = fields;
+        let [contig, position, _, reference, alternatives, _, filter, info, format] = fields;
         if contig != self.current.contig.as_bytes() {
             let name = str::from_utf8(contig).map_err(|_| input("the contig's name is not UTF-8 text"))?;
             self.release_before(i64::MAX);
@@ -125,7 +128,8 @@ impl Scanner {
             return Ok(());
         }
         let position = whole("POS", position)?;
-        let mut alleles = vec![reference];
+        let mut alleles = Vec::with_capacity(4);
+        alleles.push(reference);
         alleles.extend(alternatives.split(|&byte| byte == b',').filter(|_| alternatives != b"."));
         require!(alleles.iter().all(|allele| !allele.is_empty()), "REF or ALT is empty");
         require!(
@@ -144,30 +148,32 @@ impl Scanner {
         }
         self.release_before(position);
 
-        let keys = relevant_keys(keys);
+        if format != self.format.0 {
+            self.format = (format.to_vec(), relevant_keys(format));
+        }
         let unusable = if !passes(filter) {
             self.current.failed_records += 1;
             Some(Kind::Failed)
-        } else if !keys.contains(&Key::Genotype) {
+        } else if !self.format.1.contains(&Key::Genotype) {
             Some(Kind::Untyped)
         } else {
-            self.read_calls(position, &keys, &line[start..], alleles.len())?.then_some(Kind::Failed)
+            self.read_calls(position, &line[start..], alleles.len())?.then_some(Kind::Failed)
         };
         if is_invariant {
             let bases: Vec<u8> = alleles.iter().map(|allele| base(allele[0])).collect();
             return self.add(position, last - position + 1, unusable.unwrap_or(Kind::Invariant), &bases);
         }
+        if let [&[reference], &[alternative]] = alleles[..]
+            && alternative.is_ascii_alphabetic()
+        {
+            let bases = [base(reference), base(alternative)];
+            return self.add(position, 1, unusable.unwrap_or(Kind::Substitution), &bases);
+        }
         self.add_variant(position, &alleles, unusable)
     }
 
     /// Fills `calls`. Returns whether every call of an alternative allele failed its filter, though some were made.
-    fn read_calls(
-        &mut self,
-        position: i64,
-        keys: &[Key],
-        mut text: &[u8],
-        num_alleles: usize,
-    ) -> Result<bool> {
+    fn read_calls(&mut self, position: i64, mut text: &[u8], num_alleles: usize) -> Result<bool> {
         let found = memchr_iter(b'\t', text).count() + 1;
         require!(found == self.samples.len(), "there are {found} calls for {} samples", self.samples.len());
         self.calls.clear();
@@ -175,7 +181,7 @@ impl Scanner {
         for sample in 0..found {
             let (mut call, mut filter, mut depth, mut set) = (Call::UNKNOWN, &b""[..], &b""[..], &b""[..]);
             let mut ended = false;
-            for key in keys {
+            for key in &self.format.1 {
                 let value;
                 (value, text, ended) = subfield(text);
                 match key {
