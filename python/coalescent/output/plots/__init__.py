@@ -5,9 +5,6 @@ from coalescent._util.extras import require
 require("matplotlib", "plot")
 
 # Importing a module of plots registers its pictures.
-<<<<<<< Updated upstream
-from coalescent.output.plots import abc, ages, configurations, likelihoods, runs, spectrum, trees  # noqa: E402, F401
-=======
 from coalescent.output.plots import (  # noqa: E402, F401
     abc,
     ages,
@@ -16,6 +13,6 @@ from coalescent.output.plots import (  # noqa: E402, F401
     likelihoods,
     network,
     runs,
+    spectrum,
     trees,
 )
->>>>>>> Stashed changes
