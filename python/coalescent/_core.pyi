@@ -229,3 +229,43 @@ class Stepper:
     ) -> Self: ...
     def proposal(self, seed: int, threads: int) -> Proposal: ...
     def score(self, root: int, labels: list[int]) -> float: ...
+
+TRACE_COLUMNS: list[str]
+
+@final
+class ChainData:
+    def __new__(
+        cls,
+        cells: NDArray[np.uint8],
+        counts: list[int],
+        root: tuple[bytes, bool] | None,
+        unlisted: tuple[int, ...],
+        frequencies: list[float],
+        rate: float,
+        ages: list[list[float]],
+    ) -> Self: ...
+    @property
+    def variable_sites(self) -> NDArray[np.uint32]: ...
+    @property
+    def changes(self) -> int: ...
+
+@final
+class Chains:
+    def __new__(
+        cls,
+        loci: list[ChainData],
+        history: object,
+        priors: tuple[object, object, object, object],
+        wanted: tuple[list[list[int]], list[int], int],
+        chains: int,
+        seed: int,
+        threads: int,
+    ) -> Self: ...
+    def advance(self, sweeps: int, is_recorded: bool, progress: Callable[[float], None] | None) -> None: ...
+    @property
+    def is_saturated(self) -> bool: ...
+    def trace(self, first: int, most: int) -> tuple[int, NDArray[np.float64]]: ...
+    def take_genealogies(self, first: int) -> tuple[NDArray[np.float64], list[dict[str, Any]]]: ...
+
+def mutation_ages(given: object) -> tuple[NDArray[np.uint32], NDArray[np.uint8], NDArray[np.float64]]: ...
+def summary_tree(given: object) -> tuple[int, NDArray[np.float64], NDArray[np.float64]]: ...
