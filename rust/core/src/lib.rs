@@ -4,6 +4,8 @@
 
 pub mod infinite_sites;
 pub mod io;
+pub mod mcmc;
+pub mod model;
 pub mod ms;
 pub mod simulation;
 pub mod statistics;

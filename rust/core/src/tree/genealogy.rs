@@ -61,3 +61,23 @@ impl Genealogy {
         }
     }
 }
+
+/// It lies on the branch above `node`, and going forwards turns one base into another. A is 0, C 1, G 2 and T 3.
+#[derive(Debug, Clone, Copy)]
+pub struct Substitution {
+    pub time: f64,
+    pub site: u32,
+    pub node: u32,
+    pub from: u8,
+    pub to: u8,
+}
+
+/// A genealogy with the whole history of its sequences.
+#[derive(Debug, Clone)]
+pub struct MutatedGenealogy {
+    pub genealogy: Genealogy,
+    /// Each comes after those on its way to the root.
+    pub mutations: Vec<Substitution>,
+    /// At the sites that vary in the sample.
+    pub root_bases: Vec<u8>,
+}

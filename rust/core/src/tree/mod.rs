@@ -3,7 +3,7 @@
 mod genealogy;
 mod shapes;
 
-pub use genealogy::Genealogy;
+pub use genealogy::{Genealogy, MutatedGenealogy, Substitution};
 pub use shapes::{Shape, Shapes};
 
 use crate::support::error::{Result, require};

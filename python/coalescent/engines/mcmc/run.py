@@ -1,0 +1,177 @@
+"""Runs the chains until they agree and are long enough, or for a fixed budget."""
+
+import math
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from coalescent._util.progress import progress_bar
+from coalescent.engines.mcmc.chains import CHAINS, Chains
+from coalescent.engines.mcmc.diagnostics import Diagnosis, diagnose
+from coalescent.engines.mcmc.draws import Draws
+from coalescent.engines.mcmc.locus import Locus
+from coalescent.engines.mcmc.specification import Specification
+from coalescent.errors import UnreliableError
+
+LEAST_ESS, MOST_R_HAT = 400, 1.01
+WARM_UP, FIRST_ROUND = 300, 500
+# The chains give up after visiting this many nodes and mutations each, which takes some minutes.
+MOST_VISITS = 2e9
+
+Progress = Callable[[float], None] | None
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """On the draws from the recorded sweep ``first_sweep`` on, which should be worth ``ess`` independent
+    ones.
+    """
+
+    first_sweep: int
+    diagnoses: dict[str, Diagnosis]
+    ess: float
+
+    @property
+    def shortfall(self) -> float:
+        """About how many times longer the chains must be. R̂² − 1 falls in proportion to their length."""
+        return max(
+            max(self.ess / max(each.ess, 1), (each.r_hat**2 - 1) / (MOST_R_HAT**2 - 1))
+            for each in self.diagnoses.values()
+        )
+
+    def doubts(self) -> tuple[str, ...]:
+        apart = max(self.diagnoses, key=lambda name: self.diagnoses[name].r_hat)
+        slowest = min(self.diagnoses, key=lambda name: self.diagnoses[name].ess)
+        r_hat, ess = self.diagnoses[apart].r_hat, self.diagnoses[slowest].ess
+        doubts = []
+        if r_hat >= MOST_R_HAT:
+            doubts.append(
+                f"The chains disagree on {apart}: R̂ is {r_hat:.3f}, and should be below {MOST_R_HAT}."
+            )
+        if ess < self.ess:
+            doubts.append(
+                f"The effective sample size of {slowest} is {ess:.0f}, and should be {self.ess:.0f}."
+            )
+        return tuple(doubts)
+
+
+def run_chains(
+    loci: Sequence[Locus],
+    specification: Specification,
+    *,
+    seed: int,
+    threads: int,
+    draws: int | None = None,
+    seconds: float | None = None,
+    ess: float = LEAST_ESS,
+    levels: Sequence[int] = (),
+) -> Draws:
+    """Draws from the posterior with four chains, which start apart and tune themselves.
+
+    They stop when every quantity has R̂ below 1.01 and a bulk and tail effective sample size of ``ess``, and
+    raise ``UnreliableError`` if that is out of reach. Given ``draws`` (sweeps after warm-up, in all) or
+    ``seconds`` they stop there, and the result lists its doubts. ``levels`` are the numbers of lineages whose
+    ages are wanted.
+    """
+    began = time.perf_counter()
+    with progress_bar("sampling genealogies") as progress:
+        chains = Chains(loci, specification, levels, seed, threads)
+        if draws is None and seconds is None:
+            warm_up, sweeps, verdict = _run_until_reliable(chains, ess, progress)
+        else:
+            deadline = math.inf if seconds is None else began + seconds
+            most = math.inf if draws is None else max(math.ceil(draws / CHAINS), 1)
+            warm_up = _run_within(chains, WARM_UP, began + (deadline - began) / 3, None, is_recorded=False)
+            sweeps = _run_within(chains, most, deadline, progress, is_recorded=True)
+            verdict = _judge(chains, 0, ess)
+            if verdict.doubts():
+                later = _judge_without_start(chains, sweeps, ess)
+                verdict = min(verdict, later, key=lambda each: each.shortfall)
+    rows = chains.rows(verdict.first_sweep)
+    columns = rows.columns
+    first_state = warm_up + math.ceil(verdict.first_sweep / rows.stride) * rows.stride
+    return Draws(
+        demography=specification.demography,
+        theta_prior=chains.theta_prior,
+        is_dated=chains.is_dated,
+        states=first_state + rows.stride * np.arange(columns["theta"].shape[1]),
+        trace=chains.trace(rows),
+        scales=columns["size"] * chains.time_unit,
+        group_ages=rows.group_ages,
+        lineage_ages=rows.lineage_ages,
+        skyline_times=np.array(chains.cells.starts if chains.cells else []) * chains.time_unit,
+        skyline_thetas=np.moveaxis(rows.cell_sizes * columns["clock"], 0, -1),
+        pair_times=columns["pair_time"] * columns["clock"],
+        expected_mutations=columns["expected_mutations"],
+        genealogies=chains.take_genealogies(verdict.first_sweep),
+        diagnoses=verdict.diagnoses,
+        doubts=verdict.doubts(),
+        sweeps=CHAINS * (warm_up + sweeps),
+        seconds=time.perf_counter() - began,
+    )
+
+
+def _judge(chains: Chains, first_sweep: int, ess: float) -> Verdict:
+    # Thinning can only lower the effective size, and keeps the diagnosis cheap beside the sweeps.
+    rows = chains.rows(first_sweep, most=math.ceil(2.5 * max(ess, LEAST_ESS)))
+    watched = chains.trace(rows)
+    watched |= {f"the ancestor of {name}": ages for name, ages in rows.group_ages.items()}
+    watched |= {f"the age of {level} lineages": ages for level, ages in rows.lineage_ages.items()}
+    watched |= {f"the size in cell {cell + 1}": sizes for cell, sizes in enumerate(rows.cell_sizes)}
+    return Verdict(first_sweep, {name: diagnose(values) for name, values in watched.items()}, ess)
+
+
+def _judge_without_start(chains: Chains, sweeps: int, ess: float) -> Verdict:
+    """A longer run had a slower start, so its first tenth counts as warm-up too; or its first half, if need
+    be.
+    """
+    verdict = _judge(chains, sweeps // 10, ess)
+    if verdict.shortfall < 3:
+        return verdict
+    return min(verdict, _judge(chains, sweeps // 2, ess), key=lambda each: each.shortfall)
+
+
+def _run_until_reliable(chains: Chains, ess: float, progress: Progress) -> tuple[int, int, Verdict]:
+    most = max(ess / LEAST_ESS, 1) * min(max(MOST_VISITS / chains.size, 20_000), 2_000_000)
+    chains.advance(WARM_UP, _part(progress, 0, 0.02), is_recorded=False)
+    sweeps, goal, share, next_share = 0, FIRST_ROUND, 0.02, 0.1
+    while True:
+        chains.advance(goal - sweeps, _part(progress, share, next_share))
+        sweeps, verdict = goal, _judge_without_start(chains, goal, ess)
+        if not verdict.doubts():
+            return WARM_UP, sweeps, verdict
+        needed = 1.15 * sweeps * verdict.shortfall
+        if sweeps >= most or (sweeps > most / 8 and needed > 4 * most):
+            raise UnreliableError(
+                f"the chains did not settle in {sweeps:,} sweeps each. {' '.join(verdict.doubts())} "
+                "A fixed budget returns what they reach: give --draws or --seconds (draws=, seconds=)"
+            )
+        goal = math.ceil(min(max(needed, 1.25 * sweeps), 3 * sweeps, most))
+        share, next_share = (
+            next_share,
+            next_share + 0.8 * (1 - next_share) * min((goal - sweeps) / (needed - sweeps), 1),
+        )
+
+
+def _part(progress: Progress, start: float, end: float) -> Progress:
+    if progress is None:
+        return None
+    return lambda share: progress(start + share * (end - start))
+
+
+def _run_within(
+    chains: Chains, most: float, deadline: float, progress: Progress, *, is_recorded: bool
+) -> int:
+    """Makes sweeps until there are so many or the time is up, and returns their number."""
+    began, sweeps, more = time.perf_counter(), 0, 1
+    expected = most
+    while more > 0:
+        chains.advance(
+            more, _part(progress, sweeps / expected, (sweeps + more) / expected), is_recorded=is_recorded
+        )
+        sweeps += more
+        expected = min(most, sweeps * (deadline - began) / (time.perf_counter() - began))
+        more = int(min(expected - sweeps, 3 * sweeps))
+    return sweeps

@@ -1,0 +1,19 @@
+//! The moves within one locus. Each type holds the working memory of its move.
+
+mod ages;
+mod events;
+mod places;
+mod regraft;
+mod substitution;
+mod summed;
+mod unseen;
+
+pub use ages::move_ages;
+pub use events::Events;
+pub use places::Places;
+pub use regraft::Regraft;
+#[cfg(test)]
+pub use substitution::STEM_PRIOR_MEAN;
+pub use substitution::Substitution;
+pub use summed::{Plan, Summed, WIDTH};
+pub use unseen::Unseen;
