@@ -1,12 +1,15 @@
-"""``coalescent check`` on large files."""
+"""``coalescent check`` on large files, and the streaming of VCFs."""
 
 import gzip
+import math
+import sys
+from importlib.util import find_spec
 from pathlib import Path
 
 import msprime
 import numpy as np
 
-from harness import COALESCENT, SCRATCH, arguments, table, whole_command
+from harness import COALESCENT, SCRATCH, arguments, figure, table, whole_command
 
 args = arguments(__doc__)
 folder = Path(SCRATCH.name)
@@ -57,3 +60,36 @@ def check(name: str) -> list[str]:
 
 
 table(["File", "MB", "Seconds", "Peak MB"], map(check, files))
+
+
+# The peer decodes the genotypes and counts their alleles. It is timed if this Python can import it.
+ALLEL = (
+    "import sys, allel; chunks = allel.iter_vcf_chunks(sys.argv[1], ['calldata/GT'], chunk_length=8192)[3]\n"
+    "for chunk, *_ in chunks: allel.GenotypeArray(chunk['calldata/GT']).count_alleles()"
+)
+OURS = "import sys, coalescent; coalescent.read_tallies(sys.argv[1])"
+
+
+def streamed(samples: int, records: int) -> list[str]:
+    (path := folder / "data").write_text(vcf(samples, records))
+    seconds, megabytes = whole_command([sys.executable, "-c", OURS, path], args.repeats)
+    peer = (
+        whole_command([sys.executable, "-c", ALLEL, path], args.repeats)[0]
+        if find_spec("allel")
+        else math.nan
+    )
+    size = f"{path.stat().st_size / 1e6:.0f}"
+    return [
+        f"{samples:,} samples by {records:,} records",
+        size,
+        f"{seconds:.2f}",
+        f"{megabytes:.0f}",
+        figure(peer),
+    ]
+
+
+shapes = [(100, 50_000), (100, 500_000), (2500, 20_000)]
+table(
+    ["Streamed VCF", "MB", "Seconds", "Peak MB", "scikit-allel, seconds"],
+    (streamed(*shape) for shape in shapes),
+)
