@@ -85,7 +85,8 @@ ROWS = "a-1 AAAAAA\n'b 2' CAAAAC\nc AC{A G}AAA\nd AACAAA"
     ("commands", "n", "positions", "populations"),
     [
         ("charset third = 3-.\\3; exset * none = third; exset unused = 1;", 4, [1, 2], {}),
-        ("exclude 1 - 2; delete d;", 3, [6], {}),
+        ("end; begin paup; exclude 1 - 2; delete d;", 3, [6], {}),
+        ("end; begin st_assumptions; exclude gaps;", 4, [1, 2, 6], {}),
         ("exset * x (vector) = 100001;", 4, [2], {}),
         ("taxset p = a-1 b_2; taxset q = c-d; taxset both = p q;", 4, [1, 2, 6], {"p": 2, "q": 2}),
         ("taxset p = 1-3; taxset q = 2-4;", 4, [1, 2, 6], {}),

@@ -12,6 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import coalescent as co
+from coalescent.io.tallying import holds_genome
 
 
 def vcf(*records, contigs=(), keys="GT"):
@@ -163,3 +164,17 @@ def test_streaming_leaves_out_failed_samples_and_other_populations(tmp_path):
     assert (tally.n, entries([tally]), tally.length) == (4, {(4, 1): 1, (4, 2): 1}, None)
     assert (tally.transitions, tally.transversions) == (1, 1)
     assert np.array_equal(tally.called_shares, [0, 0, 0, 0, 1])
+
+
+def test_only_a_large_file_of_long_contigs_is_a_genome(tmp_path, monkeypatch):
+    def is_genome(contig, contigs):
+        (path := tmp_path / "calls.vcf").write_bytes(vcf(f"{contig} 1 A T 0/1 0/0", contigs=contigs).read())
+        return holds_genome(path)
+
+    assert not is_genome("chr1", [("chr1", 10**8)])
+    monkeypatch.setattr("coalescent.io.tallying._GENOME_BYTES", 10)
+    assert (is_genome("chr1", [("chr1", 10**8)]), is_genome("chr1", [])) == (True, True)
+    assert (is_genome("x", [("x", 16_569)]), is_genome("MT", [("chr1", 10**8), ("MT", 16_569)])) == (
+        False,
+        False,
+    )

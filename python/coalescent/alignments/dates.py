@@ -1,6 +1,5 @@
 """When each sequence was sampled, from the forms in which people write it."""
 
-import calendar
 import datetime
 import re
 from collections.abc import Sequence
@@ -147,9 +146,10 @@ def _on_calendar(year: str, month: str | None = None, day: str | None = None) ->
         before = datetime.date(start, number, 1 if is_whole_month else int(day or 1)).timetuple().tm_yday - 1
     except ValueError:
         raise ValueError("is not on the calendar") from None
-    days = 365 + calendar.isleap(start)
+    days = datetime.date(start, 12, 31).timetuple().tm_yday
     if is_whole_month:
-        return start + before / days, start + (before + calendar.monthrange(start, number)[1]) / days
+        following = datetime.date(start + number // 12, number % 12 + 1, 1)
+        return start + before / days, start + (following - datetime.date(start, 1, 1)).days / days
     return start + (before + 0.5) / days, start + (before + 0.5) / days
 
 
@@ -175,8 +175,10 @@ def apparent_dates(names: Sequence[str]) -> Dates | None:
             continue
     this_year = datetime.date.today().year
     dated = {text: span for text, span in spans.items() if not span[2] or 1800 <= span[0] < this_year + 1}
-    found = [text for text in texts if text in dated]
-    if len(found) < 0.8 * len(names) or len(set(dated.values())) < 2 or _are_serial(found):
+    # The two rows of a diploid have one name.
+    by_name = dict(zip(names, texts, strict=True))
+    found = [text for text in by_name.values() if text in dated]
+    if len(found) < 0.8 * len(by_name) or len(set(dated.values())) < 2 or _are_serial(found):
         return None
     bounds = np.array(list(dated.values()))
     if bounds[:, 2].min() != bounds[:, 2].max():

@@ -7,13 +7,12 @@ from functools import cache
 from itertools import chain
 from typing import Any, get_type_hints
 
-from coalescent import datasets
+from coalescent import datasets, io
 from coalescent.alignments.tallies import Tally
 from coalescent.errors import InputError
 from coalescent.io.options import ReadOptions
 from coalescent.io.reading import read, read_loci
 from coalescent.io.source import Source
-from coalescent.io.tallying import holds_genome, read_tallies
 from coalescent.samples.options import Flag
 from coalescent.samples.sample import Sample
 
@@ -82,12 +81,13 @@ def load_samples(args: argparse.Namespace) -> list[Sample]:
 
 def load_tallies(args: argparse.Namespace) -> list[Tally]:
     """The allele counts of every locus of every DATA argument. A VCF is streamed."""
-    return read_tallies([_source(data) for data in (args.data, *args.more)], **data_options(args))
+    return io.tallying.read_tallies([_source(data) for data in (args.data, *args.more)], **data_options(args))
 
 
 def names_genome(args: argparse.Namespace) -> bool:
     """Whether some DATA is so large a VCF, and so much of it is wanted, that it should be streamed."""
-    return args.region is None and args.contig is None and any(map(holds_genome, (args.data, *args.more)))
+    is_whole = args.region is None and args.contig is None
+    return is_whole and any(map(io.tallying.holds_genome, (args.data, *args.more)))
 
 
 def _ranges(text: str) -> list[range]:

@@ -1,9 +1,9 @@
 """FASTA, aligned or nearly so. The whole ``>`` line is the name."""
 
+from coalescent import io
 from coalescent._util.wording import counted, quoted
 from coalescent.alignments.alignment import Rows, check_rows
 from coalescent.errors import InputError
-from coalescent.io.unaligned import aligned
 
 
 def parse(text: str) -> Rows:
@@ -21,7 +21,7 @@ def parse(text: str) -> Rows:
     names, sequences = [name.strip() for name, _ in records], [sequence for _, sequence in records]
     if len(set(map(len, sequences))) > 1:
         sequences = ["".join(sequence.split()) for sequence in sequences]
-    if len(set(map(len, sequences))) == 1 or (found := aligned(sequences)) is None:
+    if len(set(map(len, sequences))) == 1 or (found := io.unaligned.aligned(sequences)) is None:
         return Rows(sequences, names)
     sequences, reversed_rows = found
     notes: tuple[str, ...] = (

@@ -10,8 +10,6 @@ from coalescent.io._shared import whole
 from coalescent.io.phylip import named_sequences
 
 _LOCUS = r"[ \t]*(\S+)((?:[ \t]+[0-9]+){2,})[ \t]+([IHSJ])([0-9]*)(?:[ \t]+A\S*)?(?:[ \t]+([0-9.]+).*)?[ \t]*"
-# The number of loci stands alone on the line before the first of them.
-PATTERN = rf"(?:.*+\n){{1,200}}?[ \t]*[0-9]+\s*\n(?:#.*\n\s*)*{_LOCUS}\n"
 
 
 def parse(text: str) -> list[Rows]:

@@ -9,12 +9,6 @@ from coalescent.errors import InputError
 from coalescent.io._shared import whole
 from coalescent.io.phylip import named_sequences
 
-_SKIPPED = r"(?:[ \t]*(?:#.*)?\n)*+"
-# The numbers of populations and loci, the loci's lengths, the first population, and its first sequence.
-PATTERN = (
-    rf"{_SKIPPED}[ \t]*(?:[a-z][ \t]+)?[0-9]+[ \t]+[0-9]+.*\n{_SKIPPED}[ \t()\[\]sn]*[0-9][0-9 \t()\[\]sn]*\n"
-    rf"{_SKIPPED}[ \t]*[0-9]+(?:[ \t].*)?\n{_SKIPPED}[ \t]*\S.*?[ACGTN?\-]{{2}}"
-)
 # For each locus, the name, sequence and population of each row.
 _Loci = list[list[tuple[str, str, str]]]
 

@@ -55,7 +55,7 @@ def _is_table(text: str) -> bool:
     if len(text) > 2**16:
         text = text[: text.rfind("\n", 0, max(2**16, 4 * text.find("\n")))]
     try:
-        rows = TABLE.parse(text)
+        rows = TABLE.reader()(text)
         return not isinstance(rows, list) and len(align(rows).names) > 1
     except InputError:
         return "# coalescent table" in text[:30]

@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Unpack, cast
 
+from coalescent import io
 from coalescent._util.checks import whole_number
 from coalescent._util.wording import listed
 from coalescent.alignments.alignment import BASES, Alignment, Region, Rows, align
@@ -14,14 +15,11 @@ from coalescent.alignments.calls import Zygosity
 from coalescent.alignments.ploidy import may_be_diploid, zygosity
 from coalescent.alignments.selection import check_mask, rows_named
 from coalescent.errors import InputError
-from coalescent.io import metadata
 from coalescent.io._shared import choose
 from coalescent.io.formats import parse
 from coalescent.io.options import ReadOptions
-from coalescent.io.outputs import data_format
 from coalescent.io.parts import Part, crop, part_of
 from coalescent.io.source import Opened, Source, content_of, label_of, opened, text_of
-from coalescent.io.vcf.loci import is_autosomal
 from coalescent.samples.dating import DATE_WORDS
 from coalescent.samples.options import Options, check_names
 from coalescent.samples.sample import Sample
@@ -104,7 +102,9 @@ def files_of(source: Source | Sequence[Source], options: ReadOptions) -> tuple[l
         except OSError as error:
             raise InputError(f"{os.fspath(each)} cannot be listed: {error.strerror}") from None
         others = [path for path in paths if os.path.realpath(path) not in tables]
-        is_data = {path: data_format(path) is not None or not os.access(path, os.R_OK) for path in others}
+        is_data = {
+            path: io.outputs.data_format(path) is not None or not os.access(path, os.R_OK) for path in others
+        }
         if not any(is_data.values()):
             raise InputError(f"the folder {os.fspath(each)} has no file of sequence data")
         files += [path for path in others if is_data[path]]
@@ -140,7 +140,9 @@ def alignments_of(file: Opened, label: str, part: Part, options: ReadOptions) ->
             raise InputError(f"locus {rows.locus}: {error}" if has_several else str(error)) from None
         if rows.calls is not None or rows.region:
             # A sex chromosome or an organelle has a ploidy of its own.
-            is_apart = rows.calls is not None and not is_autosomal((rows.locus or "").rsplit(":", 1)[0])
+            is_apart = rows.calls is not None and not io.vcf.is_autosomal(
+                (rows.locus or "").rsplit(":", 1)[0]
+            )
             found.append((name, replace(alignment, pools_ploidy=not is_apart)))
         elif part.intervals:
             intervals = (
@@ -172,16 +174,17 @@ def with_metadata(loci: list[Labelled], options: ReadOptions) -> tuple[list[Labe
     names = {name for _, alignment in loci for name in alignment.names}
     own = cast(Options, {name: value for name, value in options.items() if name in Options.__optional_keys__})
     dates = options.get("dates")
-    if dates is not None and not isinstance(dates, Mapping) and dates not in DATE_WORDS:
-        own["dates"] = metadata.read_dates(dates, names)
+    is_word = isinstance(dates, str) and dates in DATE_WORDS
+    if dates is not None and not isinstance(dates, Mapping) and not is_word:
+        own["dates"] = io.metadata.read_dates(dates, names)
     if (population_map := options.get("population_map")) is not None:
-        labels, groups = metadata.read_populations(population_map, names)
-        loci = [(label, metadata.with_populations(alignment, labels, groups)) for label, alignment in loci]
+        labels, groups = io.metadata.read_populations(population_map, names)
+        loci = [(label, io.metadata.with_populations(alignment, labels, groups)) for label, alignment in loci]
     if (given := options.get("counts")) is not None:
-        counts = metadata.read_counts(given, names)
+        counts = io.metadata.read_counts(given, names)
         for index, (label, alignment) in enumerate(loci):
             with naming(label):
-                loci[index] = label, metadata.with_counts(alignment, counts, options.get("root"))
+                loci[index] = label, io.metadata.with_counts(alignment, counts, options.get("root"))
     return loci, own
 
 

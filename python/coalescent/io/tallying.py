@@ -54,10 +54,13 @@ def holds_genome(source: Source) -> bool:
         if binary_format(file.head) != VCF or (size < _GENOME_BYTES and not file.is_gzipped):
             return False
         header, records = scan(file.pieces(), None, None)
-        if stated := sum(length or 0 for length in header.contig_lengths.values()):
-            return stated > _GENOME_SITES
-        first = next((columns for columns in records if columns.positions.size), None)
-        return first is not None and is_autosomal(first.contig)
+        if 0 < sum(length or 0 for length in header.contig_lengths.values()) <= _GENOME_SITES:
+            return False
+        # A file of one organelle often keeps the header of the whole genome.
+        return any(
+            is_autosomal(columns.contig) or columns.positions.max(initial=0) > _GENOME_SITES
+            for columns in records
+        )
 
 
 def _streamed(source: Source, file: Opened, part: Part, options: ReadOptions) -> list[Tally]:

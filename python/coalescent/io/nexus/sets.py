@@ -29,20 +29,25 @@ def _defined(blocks: list[Block], command: str, size: int, named: _Named) -> dic
     return sets
 
 
+def _run(blocks: list[Block], command: str) -> list[str]:
+    """The uses of a command of PAUP or MrBayes. Other programs give the same words other meanings."""
+    return commands([block for block in blocks if block.name in ("paup", "mrbayes")], command)
+
+
 def excluded_columns(blocks: list[Block], size: int) -> Flags:
     """Those that ELIMINATE, a starred EXSET, or the EXCLUDE of PAUP and MrBayes rule out."""
     named: _Named = {}
     _defined(blocks, "charset", size, named)
     starred = [body for _, body, in_force in map(definition, commands(blocks, "exset")) if in_force]
     excluded = np.zeros(size, bool)
-    for text in (*commands(blocks, "eliminate"), *starred[-1:], *commands(blocks, "exclude")):
+    for text in (*commands(blocks, "eliminate"), *starred[-1:], *_run(blocks, "exclude")):
         # PAUP's own sets, such as the uninformative sites, concern its trees and not the data.
         text = re.sub(r"(?i)\b(?:uninf|constant|gapped|missambig)\b", "", text.partition("/")[0])
         try:
             excluded[members(text, size, named)] = True
         except InputError as error:
             raise InputError(f"in the list of excluded characters, {error}") from None
-    for text in commands(blocks, "include"):
+    for text in _run(blocks, "include"):
         excluded[members(text.partition("/")[0], size, named)] = False
     return excluded
 
@@ -64,9 +69,7 @@ class Taxa:
         return [self.rows[number] for number in members(text, self.size, self.named)]
 
     def deleted(self) -> set[int]:
-        return {
-            row for text in commands(self.blocks, "delete") for row in self.members(text.partition("/")[0])
-        }
+        return {row for text in _run(self.blocks, "delete") for row in self.members(text.partition("/")[0])}
 
     def populations(self) -> tuple[list[str] | None, tuple[str, ...]]:
         """The labels that a TAXPARTITION gives, or else TAXSETs that do not overlap; and a note."""
@@ -104,9 +107,8 @@ class Taxa:
                 if key(unquoted(name)) not in self.names:
                     continue
                 if kind.lower() not in ("fixed", "uniform"):
-                    raise InputError(
-                        f"the date of {quoted(name)} is {kind}, and only fixed or uniform ones are read"
-                    )
+                    # This is refused as a date only if the file's dates are wanted.
+                    return [f"{kind}({values})"] * self.size
                 times = list(map(_time, values.split(",")))
                 bounds[self.rows[self.named[key(unquoted(name))][0]]] = min(times), max(times)
         if not bounds:
