@@ -14,7 +14,7 @@ from coalescent.samples.sample import Sample
 
 DEFAULT_STATISTICS = ("pi", "ss", "D", "thetaH", "H", "pi_within", "pi_between")
 # These tell demes apart, and these ancestral from derived alleles.
-BY_DEME = ("pi_within", "pi_between", "fst", "joint_sfs")
+BY_DEME = ("pi_within", "pi_between", "fst", "site_classes", "joint_sfs")
 POLARISED = ("thetaH", "H", "sfs", "joint_sfs")
 
 

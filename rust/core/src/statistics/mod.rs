@@ -34,6 +34,8 @@ enum Column {
     Within(usize),
     Between(usize, usize),
     Fst(usize, usize),
+    /// Of two demes: the sites that vary in the first alone, the second alone or both, or are fixed differences.
+    SiteClass(usize, usize, usize),
     Spectrum(usize),
     Folded(usize),
     Joint(usize),
@@ -52,13 +54,14 @@ pub struct Statistics {
     allele_numbers: AlleleNumbers,
     has_singletons: bool,
     has_mismatch: bool,
+    has_classes: bool,
     has_spectrum: bool,
     has_haplotypes: bool,
     joint_cells: usize,
 }
 
 impl Statistics {
-    pub const KINDS: [&str; 19] = [
+    pub const KINDS: [&str; 20] = [
         "pi",
         "ss",
         "D",
@@ -70,6 +73,7 @@ impl Statistics {
         "haplotypes",
         "haplotype_diversity",
         "fst",
+        "site_classes",
         "sfs",
         "folded_sfs",
         "joint_sfs",
@@ -128,6 +132,15 @@ impl Statistics {
                 "fst" => {
                     pairs(2).map(|(a, b)| (Column::Fst(a, b), format!("fst_{}_{}", a + 1, b + 1))).collect()
                 }
+                "site_classes" => pairs(2)
+                    .flat_map(|(a, b)| {
+                        let classes =
+                            [("private", a, b), ("private", b, a), ("shared", a, b), ("fixed", a, b)];
+                        classes.into_iter().enumerate().map(move |(class, (name, i, j))| {
+                            (Column::SiteClass(a, b, class), format!("{name}_{}_{}", i + 1, j + 1))
+                        })
+                    })
+                    .collect(),
                 "sfs" => (1..size).map(|i| (Column::Spectrum(i), format!("sfs_{i}"))).collect(),
                 "folded_sfs" => {
                     (1..=size / 2).map(|i| (Column::Folded(i), format!("folded_sfs_{i}"))).collect()
@@ -143,9 +156,11 @@ impl Statistics {
         }
         let (columns, names): (Vec<_>, _) = all.into_iter().unzip();
         let has = |test: fn(&Column) -> bool| columns.iter().any(test);
-        let by_deme = has(|c| {
-            matches!(c, Column::Within(_) | Column::Between(..) | Column::Fst(..) | Column::Joint(_))
-        });
+        let has_classes = has(|c| matches!(c, Column::SiteClass(..)));
+        let by_deme = has_classes
+            || has(|c| {
+                matches!(c, Column::Within(_) | Column::Between(..) | Column::Fst(..) | Column::Joint(_))
+            });
         let (has_fs, most) = (columns.contains(&Column::FusFs), AlleleNumbers::MAX_SEQUENCES);
         require!(!has_fs || size <= most, "Fs takes at most {most} sequences, not {size}");
         Ok(Statistics {
@@ -156,6 +171,7 @@ impl Statistics {
             allele_numbers: if has_fs { AlleleNumbers::new(size) } else { AlleleNumbers::default() },
             has_singletons: has(|c| matches!(c, Column::FuLiDStar | Column::FuLiFStar | Column::R2)),
             has_mismatch: columns.contains(&Column::Raggedness),
+            has_classes,
             has_spectrum: has(|c| matches!(c, Column::Spectrum(_) | Column::Folded(_))),
             has_haplotypes: has_fs || has(|c| matches!(c, Column::Haplotypes | Column::HaplotypeDiversity)),
             joint_cells: if has(|c| matches!(c, Column::Joint(_))) { cells } else { 0 },

@@ -25,6 +25,8 @@ pub struct Tally {
     /// Σ cᵢ for each group, and Σ cᵢcⱼ for each pair with j ≤ i.
     by_group: Vec<f64>,
     products: Vec<f64>,
+    /// The four classes of site, for each pair of groups.
+    classes: Vec<f64>,
     spectrum: Vec<f64>,
     joint: Vec<f64>,
     haplotypes: f64,
@@ -47,6 +49,7 @@ impl Tally {
         for (sums, length) in [
             (&mut self.by_group, groups),
             (&mut self.products, groups * groups),
+            (&mut self.classes, if statistics.has_classes { 4 * groups * groups } else { 0 }),
             (&mut self.spectrum, spectrum),
             (&mut self.joint, statistics.joint_cells),
         ] {
@@ -105,6 +108,21 @@ impl Tally {
         }
         (self.mutations, self.derived, self.squares) =
             (self.mutations + all, self.derived + counts, self.squares + squares);
+        if !self.classes.is_empty() {
+            for (row, &sites) in rows().filter(|&(_, &sites)| sites > 0) {
+                let varies = |deme: usize| 0 < row[deme] && row[deme] < statistics.groups[deme];
+                for (a, b) in (0..groups).flat_map(|b| (0..b).map(move |a| (a, b))) {
+                    let class = match (varies(a), varies(b)) {
+                        (true, false) => 0,
+                        (false, true) => 1,
+                        (true, true) => 2,
+                        (false, false) if (row[a] == 0) != (row[b] == 0) => 3,
+                        (false, false) => continue,
+                    };
+                    self.classes[4 * (a * groups + b) + class] += f64::from(sites);
+                }
+            }
+        }
         if !self.spectrum.is_empty() {
             rows().for_each(|(row, &sites)| {
                 self.spectrum[row.iter().sum::<u32>() as usize] += f64::from(sites)
@@ -214,6 +232,7 @@ impl Tally {
                 Column::Between(a, b) => between(a, b),
                 Column::Fst(a, b) if between(a, b) == 0.0 => 0.0,
                 Column::Fst(a, b) => 1.0 - (within(a) + within(b)) / (2.0 * between(a, b)),
+                Column::SiteClass(a, b, class) => self.classes[4 * (a * groups.len() + b) + class],
                 Column::Spectrum(i) => self.spectrum[i],
                 Column::Folded(i) if 2 * i == n as usize => self.spectrum[i],
                 Column::Folded(i) => self.spectrum[i] + self.spectrum[n as usize - i],
