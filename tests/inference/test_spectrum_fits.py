@@ -155,7 +155,7 @@ def test_a_distant_outgroup_does_not_hide_growth():
     data = repeated_mutation(1, outgroup_distance=0.15)
     low, high = fit(data, fit_growth=True).growth_interval
     assert low < 5 < high
-    assert fit(data, fit_growth=True, correct=False).growth_interval[1] < 3
+    assert fit(data, fit_growth=True, correct=False).growth_interval[1] < low
 
 
 def test_missing_calls_are_projected_and_the_spectrum_is_written(tmp_path):

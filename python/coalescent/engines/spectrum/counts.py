@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import reduce
 from itertools import groupby
 from operator import add, attrgetter
 from typing import Self
@@ -234,9 +233,9 @@ def _count_stream(tallies: Iterable[Tally]) -> Counts:
     for _, blocks in groupby(tallies, attrgetter("locus")):
         parts = _gathered(stretches(blocks))
         if first and first.length is None:
-            # Without lengths, nothing says what share of its contig a block is.
-            whole = reduce(add, parts)
-            parts = [replace(whole, exposure=whole.exposure / whole.exposure.sum())]
+            # Without lengths, each contig has a rate of 1, and its blocks span equal distances.
+            whole = sum(part.exposure.sum() for part in parts)
+            parts = [replace(part, exposure=part.exposure / whole) for part in parts]
         counter.add_locus(parts)
     if first is None:
         raise InputError("there are no loci to analyse")

@@ -13,18 +13,28 @@ from coalescent.engines.spectrum.composite import Composite
 from coalescent.engines.spectrum.counts import EDGES
 from coalescent.engines.spectrum.expected import piecewise_waits
 from coalescent.engines.spectrum.intervals import residuals
-from coalescent.engines.spectrum.replicates import REPLICATES, SEED, averaged, excess, genealogies
+from coalescent.engines.spectrum.replicates import (
+    COUNT_PRIOR,
+    REPLICATES,
+    SEED,
+    SHAPE_PRIOR,
+    averaged,
+    excess,
+    genealogies,
+)
 from coalescent.errors import InputError
 from coalescent.models.demography import ConstantSize, Skyline
 
 CURVES = 400
 EPOCH_RATIO, MAX_EPOCHS = 1.5, 24
-# Before the data are seen, ln θ wanders by this sd while time grows by a factor of e.
-ROUGHNESS = 1.0
+# While time grows by a factor of e, ln θ wanders by one of these sd, each with this prior chance.
+ROUGHNESS, ROUGHNESS_PRIOR = np.array([0.3, 0.6, 1.0, 1.5]), np.array([0.15, 0.2, 0.45, 0.2])
 # Classes are joined until each spans this ratio of frequencies, so that their covariance can be estimated.
 GROUP_RATIO = 1.35
 # From so many stretches on, their own differences stand in for simulated ones.
 RESAMPLED_STRETCHES = 30
+# A few mutations do not keep a size from 0 or infinity, so ln θ stays this near to Watterson's estimate.
+REACH = 12.0
 # A replicate's history that still moves by this much in ln θ has not settled.
 SETTLED, MAX_STEPS = 0.01, 60
 
@@ -58,6 +68,7 @@ def estimate_history(composite: Composite, threads: int) -> SizeHistory:
 
     A replicate refits counts that were moved by a simulated or resampled error, towards changes that were
     drawn from the penalty's own law. So the band widens where the data stop holding it, unlike a bootstrap's.
+    The penalty's strength is drawn too, by how well each accounts for the data.
     """
     if composite.counts.total == 0:
         raise InputError("data without variation say nothing about the population's history")
@@ -65,22 +76,27 @@ def estimate_history(composite: Composite, threads: int) -> SizeHistory:
         raise InputError("the spectrum of so few sequences has one class, which says nothing about history")
     rng, curve = np.random.default_rng(SEED), _Curve(composite)
     roots = _root(curve.groups @ composite.observed)
-    watterson = composite.counts.total / composite.expected(ConstantSize()).sum()
-    logs = np.full((1, len(curve.starts)), math.log(watterson))
+    logs = np.full((len(ROUGHNESS), len(curve.starts)), curve.log_watterson)
+    best = logs[0]
     # The errors depend on the history, so each is estimated from the other in turn.
     for _ in range(3):
-        errors, worth = _errors(composite, curve, np.exp(logs[0]), rng, threads)
+        errors, worth = _errors(composite, curve, np.exp(best), rng, threads)
         covariance = np.cov(errors.T)
         whitening = np.linalg.inv(
             np.linalg.cholesky(covariance + np.diag(0.05 * covariance.diagonal() + 0.05))
         )
-        logs = curve.fitted((roots - errors.mean(axis=0))[None], np.zeros((1, 1)), whitening, logs)
+        centred = np.tile(roots - errors.mean(axis=0), (len(logs), 1))
+        logs, evidence = curve.fitted(centred, whitening, ROUGHNESS, np.zeros((len(logs), 1)), logs)
+        chances = ROUGHNESS_PRIOR * np.exp(evidence - evidence.max())
+        chances /= chances.sum()
+        best = chances @ logs
+    drawn = chances.cumsum().searchsorted((np.arange(CURVES) + 0.5) / CURVES)
     changes = rng.standard_normal((CURVES, len(curve.starts) - 1))
-    replicates = curve.fitted(roots - errors[:CURVES], changes, whitening, logs.repeat(CURVES, axis=0))
+    replicates = curve.fitted(roots - errors[:CURVES], whitening, ROUGHNESS[drawn], changes, logs[drawn])[0]
     return SizeHistory(
         starts=curve.starts,
         end=_horizon(curve.starts, np.exp(np.median(replicates, axis=0)), worth),
-        theta=np.exp(logs[0]),
+        theta=np.exp(best),
         replicates=np.exp(replicates),
         p_value=_p_value(composite, rng, threads),
         genealogies=worth,
@@ -92,44 +108,50 @@ class _Curve:
 
     def __init__(self, composite: Composite) -> None:
         self._rates, self.starts = composite.rates, _starts(composite)
+        self.log_watterson = math.log(composite.counts.total / composite.expected(ConstantSize()).sum())
         group = np.floor(np.log(EDGES[: len(composite.observed)]) / math.log(GROUP_RATIO))
         self.groups: Floats = (group == np.unique(group)[:, None]).astype(float)
         self._by_wait = composite.by_wait @ self.groups.T
-        step_sd = ROUGHNESS * math.sqrt(math.log(self.starts[2] / self.starts[1]))
+        step_sd = math.sqrt(math.log(self.starts[2] / self.starts[1]))
         self._changes = np.diff(np.eye(len(self.starts)), axis=0) / step_sd
 
-    def fitted(self, roots: Floats, changes: Floats, whitening: Floats, start: Floats) -> Floats:
-        """The best ln θ for each row of ``roots`` and of standardised ``changes``, by damped Gauss–Newton."""
+    def fitted(
+        self, roots: Floats, whitening: Floats, roughness: Floats, changes: Floats, start: Floats
+    ) -> tuple[Floats, Floats]:
+        """The best ln θ for each row of ``roots``, ``roughness`` and standardised ``changes``, by damped
+        Gauss–Newton steps; and Laplace's estimate of each row's log marginal likelihood.
+        """
 
         def misfit(logs: Floats, rows: Integers) -> tuple[Floats, Floats]:
             waits, slopes = piecewise_waits(self._rates, self.starts, np.exp(logs))
             fitted = _root(waits @ self._by_wait)
             of_data = whitening @ (self._by_wait.T @ slopes / (2 * fitted[..., None]))
-            of_changes = np.broadcast_to(self._changes, (len(rows), *self._changes.shape))
-            gaps = [(roots[rows] - fitted) @ whitening.T, changes[rows] - logs @ self._changes.T]
+            of_changes = self._changes / roughness[rows, None, None]
+            gaps = [
+                (roots[rows] - fitted) @ whitening.T,
+                changes[rows] - (of_changes @ logs[..., None])[..., 0],
+            ]
             return np.hstack(gaps), np.concatenate([of_data, of_changes], axis=1)
 
         logs, rows, damping = start.copy(), np.arange(len(start)), np.ones(len(start))
         gaps, slopes = misfit(logs, rows)
         for _ in range(MAX_STEPS):
-            normal = slopes.swapaxes(1, 2) @ slopes + damping[:, None, None] * np.eye(logs.shape[1])
-            step = np.linalg.solve(normal, slopes.swapaxes(1, 2) @ gaps[..., None])[..., 0]
+            turned = slopes[rows].swapaxes(1, 2)
+            normal = turned @ slopes[rows] + damping[rows, None, None] * np.eye(logs.shape[1])
+            step = np.linalg.solve(normal, turned @ gaps[rows, :, None])[..., 0]
             lengths = np.abs(step).max(axis=1)
             tried = logs[rows] + step / np.maximum(lengths, 1)[:, None]
+            tried = tried.clip(self.log_watterson - REACH, self.log_watterson + REACH)
             new_gaps, new_slopes = misfit(tried, rows)
-            gain = (gaps**2).sum(axis=1) - (new_gaps**2).sum(axis=1)
-            better = gain > 0
-            logs[rows[better]], gaps[better], slopes[better] = (
-                tried[better],
-                new_gaps[better],
-                new_slopes[better],
-            )
-            damping *= np.where(better, 0.3, 6.0)
-            moving = (lengths > SETTLED) | (np.abs(gain) > SETTLED)
-            if not moving.any():
+            gain = (gaps[rows] ** 2).sum(axis=1) - (new_gaps**2).sum(axis=1)
+            for kept, new in ((logs, tried), (gaps, new_gaps), (slopes, new_slopes)):
+                kept[rows[gain > 0]] = new[gain > 0]
+            damping[rows] = np.maximum(damping[rows] * np.where(gain > 0, 0.3, 6.0), REACH**-2)
+            rows = rows[(lengths > SETTLED) | (np.abs(gain) > SETTLED)]
+            if not rows.size:
                 break
-            rows, gaps, slopes, damping = rows[moving], gaps[moving], slopes[moving], damping[moving]
-        return logs
+        curvature = np.linalg.slogdet(slopes.swapaxes(1, 2) @ slopes + np.eye(logs.shape[1]) / REACH**2)[1]
+        return logs, -((gaps**2).sum(axis=1) + curvature) / 2 - len(self._changes) * np.log(roughness)
 
 
 def _root(counts: Floats) -> Floats:
@@ -166,7 +188,7 @@ def _errors(
     else:
         repeats = rng.poisson(scale * averaged(drawn @ curve.groups.T, worth)).astype(float)
         totals = np.maximum(repeats.sum(axis=1), 1) / expected.sum()
-        factors = excess(counts, in_count, shares, totals.var(), 3)
+        factors = excess(counts, in_count, shares, totals.var(), COUNT_PRIOR, 3)
         repeats *= (totals ** (factors - 1))[:, None]
     return _root(repeats) - _root(expected), worth
 
@@ -192,8 +214,11 @@ def _p_value(composite: Composite, rng: np.random.Generator, threads: int) -> fl
     contrasts, null = (contrasts - centre) @ turn, (null - centre) @ turn
     for place, contrast in enumerate(contrasts.T):
         shares, _, in_score = residuals(composite, ConstantSize(), contrast)
-        null[:, place] *= excess(composite.counts, in_score, shares, 1.0, 6 + place)
-    spread = null.std(axis=0)
-    distance = np.sum((composite.observed @ contrasts / total / spread) ** 2)
-    as_far = np.sum(np.sum((null / spread) ** 2, axis=1) >= distance * (1 - 1e-9))
-    return float(1 + as_far) / (1 + REPLICATES)
+        null[:, place] *= excess(composite.counts, in_score, shares, 1.0, SHAPE_PRIOR, 6 + place)
+    # The contrasts are skewed, so they are joined by their ranks, with the data as one more row.
+    rows = np.vstack([composite.observed @ contrasts / total, null]).round(9)
+    surprise = np.zeros(len(rows))
+    for column, ordered in zip(rows.T, np.sort(rows.T), strict=True):
+        below, above = ordered.searchsorted(column, "right"), len(rows) - ordered.searchsorted(column)
+        surprise -= np.log(np.minimum(below, above))
+    return float(np.mean(surprise >= surprise[0]))

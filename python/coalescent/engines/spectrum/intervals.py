@@ -16,7 +16,9 @@ from coalescent._util.progress import progress_bar
 from coalescent.engines.spectrum.composite import MAX_PACE, Composite
 from coalescent.engines.spectrum.expected import History
 from coalescent.engines.spectrum.replicates import (
+    COUNT_PRIOR,
     REPLICATES,
+    SHAPE_PRIOR,
     averaged,
     degrees_of_freedom,
     excess,
@@ -67,7 +69,9 @@ def estimate_theta(composite: Composite, history: History, level: float, threads
     if total:
         shares, in_count, _ = residuals(composite, history, np.zeros_like(composite.observed))
         centre = errors.mean()
-        errors = centre + (errors - centre) * excess(composite.counts, in_count, shares, errors.var(), 3)
+        errors = centre + (errors - centre) * excess(
+            composite.counts, in_count, shares, errors.var(), COUNT_PRIOR, 3
+        )
     low, high = _ends((total + 0.5) / expected * np.exp(-errors), level)
     theta = total / expected
     return ThetaEstimate(theta, (min(low, theta), max(high, theta)), worth, max(total * errors.var(), 1.0))
@@ -91,6 +95,7 @@ def estimate_growth(composite: Composite, level: float, threads: int) -> GrowthE
     high = _ends(np.exp(log_thetas), level)[1] if fastest < MAX_PACE else math.inf
     score = replicates.score_against_constant_size()
     shown = np.linspace(max(2 * slowest - best, 0), min(2 * fastest - best + 0.01, MAX_PACE), 41)
+    shown = np.append(np.arange(0, shown[0] - 0.05, 0.2), shown)
     profile = (composite.profile(shown) - composite.profile(best)) / max(total * replicates.variance, 1.0)
     return GrowthEstimate(
         theta=theta,
@@ -118,10 +123,13 @@ class _Replicates:
         )
         # The error is split into what follows the score and the rest, and loci may correct each part.
         slope, freedom = _slope(error - error.mean(), score - score.mean()), degrees_of_freedom(shares)
-        self._turn = (_slope(in_count, in_score) - slope) * freedom / (freedom + SLOPE_WEIGHT)
+        self._score_factors = excess(composite.counts, in_score, shares, score.var(), SHAPE_PRIOR, 4)
+        weight = SLOPE_WEIGHT * score.var() * float(np.mean(self._score_factors**2))
+        self._turn = (
+            freedom * (in_count - slope * in_score) @ in_score / (freedom * in_score @ in_score + weight)
+        )
         rest, in_rest = error - slope * score, in_count - (slope + self._turn) * in_score
-        self._score_factors = excess(composite.counts, in_score, shares, score.var(), 4)
-        self._rest_factors = excess(composite.counts, in_rest, shares, rest.var(), 5)
+        self._rest_factors = excess(composite.counts, in_rest, shares, rest.var(), COUNT_PRIOR, 5)
         self.variance = float(self._at(best)[0].var())
 
     def _node(self, index: int) -> tuple[Floats, float]:

@@ -19,10 +19,14 @@ from coalescent.engines.spectrum.counts import Counts
 from coalescent.engines.spectrum.expected import History, expected_spectrum
 from coalescent.models.demography import ExponentialGrowth, Skyline
 
+Prior = tuple[tuple[float, float, float], ...]
+
 SEED = 1
 REPLICATES = 4000
 # Large samples get fewer genealogies, each of which then serves several replicates.
 GENEALOGY_CELLS, GENEALOGIES = 1_000_000, (500, 1000, 2000, REPLICATES)
+# So do data of this many loci, whose mean is nearly normal and whose own spread checks its variance.
+MANY_PIECES = 40
 # With this many mutations, their counts measure a genealogy's branches.
 MUTATIONS = 1e7
 # A locus is worth 1 + slope × odds genealogies. The slope is this times the coefficient of variation of the
@@ -30,8 +34,10 @@ MUTATIONS = 1e7
 SLOPE_PER_VARIATION = 10.0
 # The log of the true variance over the simulated one is about this, since linkage is measured with error.
 USUAL_EXCESS = 0.12
-# Its prior, as (share, mean, sd). Loci may also differ in their rates, or by selection.
-EXCESS_PRIOR = ((0.88, USUAL_EXCESS, 0.2), (0.12, 0.5, 1.0))
+# Its priors, as (share, mean, sd). Loci often differ in their rates of mutation, which spreads their counts.
+# They differ less often in the shape of their spectra, as by selection.
+COUNT_PRIOR = ((0.72, 0.0, 0.15), (0.28, 0.8, 0.7))
+SHAPE_PRIOR = ((0.88, USUAL_EXCESS, 0.2), (0.12, 0.5, 1.0))
 # Without genotypes the simulation knows of no recombination, and from so many stretches on they alone decide.
 FEWEST_STRETCHES = 5
 # The counts of loci have heavy tails, so their variance is as uncertain as that of fewer normal numbers.
@@ -45,7 +51,9 @@ def genealogies(composite: Composite, history: History, threads: int) -> tuple[F
     n = composite.counts.n
     carriers = np.arange(1, n)
     columns = np.vstack([composite.sorting, carriers * (n - carriers)]).T
-    batches = _few_branches(n, history) if n <= 100 else _branches(n, history, threads)
+    most = GENEALOGY_CELLS // n if composite.counts.pieces < MANY_PIECES else min(GENEALOGY_CELLS // n, 1000)
+    total = max((size for size in GENEALOGIES if size <= most), default=GENEALOGIES[0])
+    batches = _few_branches(n, history, total) if n <= 100 else _branches(n, history, total, threads)
     drawn = np.vstack([batch @ columns for batch in batches])
     pairwise, classes = drawn[:, -1], drawn[:, :-1]
     # Each class is brought to its exact mean, or the error of these few would outweigh that of many loci.
@@ -85,7 +93,7 @@ def degrees_of_freedom(shares: Floats) -> float:
 
 
 def excess(
-    counts: Counts, residuals: Floats, shares: Floats, simulated_variance: float, stream: int
+    counts: Counts, residuals: Floats, shares: Floats, simulated_variance: float, prior: Prior, stream: int
 ) -> Floats:
     """A factor for each replicate's deviation, drawn from what the stretches' ``residuals`` say of it."""
     freedom = degrees_of_freedom(shares)
@@ -96,7 +104,7 @@ def excess(
     if counts.odds_of_freedom is None and freedom >= FREEDOM_PER_STRETCH * (FEWEST_STRETCHES - 1.5):
         log_prior = np.zeros_like(logs)
     else:
-        parts = [math.log(share / sd) - ((logs - mean) / sd) ** 2 / 2 for share, mean, sd in EXCESS_PRIOR]
+        parts = [math.log(share / sd) - ((logs - mean) / sd) ** 2 / 2 for share, mean, sd in prior]
         log_prior = np.logaddexp(*parts)
     log_density = log_prior - freedom / 2 * (logs + ratio * np.exp(-logs))
     below = np.exp(log_density - log_density.max()).cumsum()
@@ -116,12 +124,12 @@ def _normal_quantiles() -> Floats:
 
 
 @lru_cache(maxsize=16)
-def _few_branches(n: int, history: History) -> tuple[Floats, ...]:
+def _few_branches(n: int, history: History, total: int) -> tuple[Floats, ...]:
     """Small samples are often analysed by the hundred, and share their genealogies."""
-    return tuple(_branches(n, history, 1))
+    return tuple(_branches(n, history, total, 1))
 
 
-def _branches(n: int, history: History, threads: int) -> Iterator[Floats]:
+def _branches(n: int, history: History, total: int, threads: int) -> Iterator[Floats]:
     """Batches of genealogies, each as its branch lengths by number of descendants, in any unit.
 
     A genealogy keeps its shape from one history to the next, so what is computed from it changes smoothly.
@@ -134,6 +142,5 @@ def _branches(n: int, history: History, threads: int) -> Iterator[Floats]:
             flags += ["-eN", repr(time), repr(size)]
     simulator, spectrum = _core.Simulator(n, flags, SEED, 0), _core.Statistics([n], ["sfs"])
     batch = max(GENEALOGY_CELLS // n, 1)
-    total = max((size for size in GENEALOGIES if size <= batch), default=GENEALOGIES[0])
     for first in range(0, total, batch):
         yield simulator.statistics(first, np.empty((min(batch, total - first), 0)), spectrum, threads)

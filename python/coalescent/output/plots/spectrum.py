@@ -21,7 +21,7 @@ def spectrum(result: Spectrum, ax: Axes) -> None:
         ax.plot(result.carriers, result.observed, ".", color=BLUE, markersize=4, label="observed")
         ax.plot(result.carriers, result.fitted, color=ORANGE, label="fitted")
         ax.set_xscale("log")
-        ax.set_yscale("symlog", linthresh=1)
+        ax.set_yscale("asinh", linear_width=1)
         ax.set_ylim(bottom=0)
     allele = "rarer" if result.folded else "derived"
     finish(ax, xlabel=f"sequences with the {allele} allele, of {result.n:,}", ylabel="mutations")
