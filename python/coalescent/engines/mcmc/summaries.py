@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from coalescent import _core
-from coalescent._util.arrays import Alleles, Floats
+from coalescent._util.arrays import Alleles, Floats, Integers
 from coalescent.engines.mcmc.draws import Genealogies, Indices
 
 
@@ -66,9 +66,9 @@ def roots(genealogies: Genealogies) -> Roots:
     return Roots(sequences, np.array([count for _, count in counts]) / len(bases))
 
 
-def summary_tree(genealogies: Genealogies) -> SummaryTree:
-    draw, support, ages = _core.summary_tree(genealogies)
-    tips = genealogies.times[:, : support.size + 1]
-    return SummaryTree(
-        draw, genealogies.children[draw], support, np.hstack([tips, ages.reshape(len(tips), -1)])
-    )
+def summary_tree(children: Indices | Integers, times: Floats) -> SummaryTree:
+    """From the arrays of `Genealogies`, or any others in which each node is numbered after its children."""
+    joined = np.ascontiguousarray(children, np.uint32)
+    draw, support, ages = _core.summary_tree(joined, np.ascontiguousarray(times))
+    tips = times[:, : support.size + 1]
+    return SummaryTree(draw, joined[draw], support, np.hstack([tips, ages.reshape(len(tips), -1)]))

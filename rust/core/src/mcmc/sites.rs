@@ -38,6 +38,7 @@ pub struct Sites {
     variable: usize,
     taken: HashMap<u32, u32, FxBuildHasher>,
     vacant: Vec<u32>,
+    weights: Vec<f64>,
 }
 
 impl Sites {
@@ -52,6 +53,7 @@ impl Sites {
             variable: data.variable.len(),
             taken: HashMap::default(),
             vacant: vec![],
+            weights: vec![],
         }
     }
 
@@ -90,16 +92,40 @@ impl Sites {
         let others = if others_shape > 0.0 { rng.gamma(others_shape) } else { 0.0 };
         let unit = pool.share / (own + others);
         slot.share = (unit * own).max(SMALLEST_SHARE);
-        pool.share = unit * others;
+        pool.share = if others > 0.0 { (unit * others).max(SMALLEST_SHARE) } else { 0.0 };
     }
 
-    /// The slot of a constant site, which is taken out of its pool if need be.
-    pub fn slot(&mut self, site: u32, base: usize, alpha: f64, rng: &mut Rng) -> u32 {
-        self.slot_of(site).unwrap_or_else(|| {
-            let slot = self.take_out(site, base);
-            self.share_out(slot, alpha, alpha * self.pools[base].sites as f64, rng);
-            slot
-        })
+    /// One of the sites in a pool, or of those that were taken out but have no share yet.
+    pub fn any_pooled(&self, data: &Data, base: usize, rng: &mut Rng) -> u32 {
+        loop {
+            let site = data.constant_site(base, rng.below(data.constant_sites(base)));
+            if self.slot_of(site).is_none_or(|slot| self.slots[slot as usize].share == 0.0) {
+                return site;
+            }
+        }
+    }
+
+    /// Chooses different constant sites in proportion to their rates, as only fast ones hide mutations. It gives
+    /// them slots, and returns how many it found.
+    pub fn pick_constant(&mut self, data: &Data, alpha: f64, chosen: &mut [u32], rng: &mut Rng) -> usize {
+        self.weights.clear();
+        self.weights.extend([0.0; 4]);
+        self.weights.extend(self.slots[self.variable..].iter().map(|slot| slot.share));
+        for (count, chosen) in chosen.iter_mut().enumerate() {
+            if count == data.length - self.variable {
+                return count;
+            }
+            self.weights[..4].copy_from_slice(&self.pools.map(|pool| pool.share));
+            let index = rng.choose(&self.weights);
+            if index < 4 {
+                *chosen = self.take_out(self.any_pooled(data, index, rng), index);
+                self.share_out(*chosen, alpha + 1.0, alpha * self.pools[index].sites as f64, rng);
+            } else {
+                *chosen = (self.variable + index - 4) as u32;
+                self.weights[index] = 0.0;
+            }
+        }
+        chosen.len()
     }
 
     /// Returns every constant site without a mutation to its pool. It must be all of them: a choice among

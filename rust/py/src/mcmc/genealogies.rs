@@ -88,20 +88,18 @@ pub struct Given<'py> {
     changes: PyReadonlyArray2<'py, u8>,
 }
 
-impl Given<'_> {
-    fn trees(&self) -> PyResult<Vec<Genealogy>> {
-        let (nodes, children) = (self.times.shape()[1], self.children.as_slice()?.as_chunks::<2>().0);
-        let tree = |(times, children): (&[f64], &[[u32; 2]])| {
-            let mut tree = Genealogy::default();
-            tree.reset(children.len() + 1);
-            tree.times.copy_from_slice(times);
-            for (&[a, b], &time) in children.iter().zip(&times[children.len() + 1..]) {
-                tree.add(a, b, time);
-            }
-            tree
-        };
-        Ok(self.times.as_slice()?.chunks(nodes).zip(children.chunks(nodes / 2)).map(tree).collect())
-    }
+fn trees(children: &PyReadonlyArray3<u32>, times: &PyReadonlyArray2<f64>) -> PyResult<Vec<Genealogy>> {
+    let (nodes, children) = (times.shape()[1], children.as_slice()?.as_chunks::<2>().0);
+    let tree = |(times, children): (&[f64], &[[u32; 2]])| {
+        let mut tree = Genealogy::default();
+        tree.reset(children.len() + 1);
+        tree.times.copy_from_slice(times);
+        for (&[a, b], &time) in children.iter().zip(&times[children.len() + 1..]) {
+            tree.add(a, b, time);
+        }
+        tree
+    };
+    Ok(times.as_slice()?.chunks(nodes).zip(children.chunks(nodes / 2)).map(tree).collect())
 }
 
 /// The sites, their changes of base, and a row of ages for each draw.
@@ -110,7 +108,7 @@ pub fn mutation_ages<'py>(
     py: Python<'py>,
     given: Given<'py>,
 ) -> PyResult<(Array<'py, u32>, Array<'py, u8>, Array<'py, f64>)> {
-    let (trees, offsets) = (given.trees()?, given.offsets.as_slice()?);
+    let (trees, offsets) = (trees(&given.children, &given.times)?, given.offsets.as_slice()?);
     let (sites, nodes, times) =
         (given.sites.as_slice()?, given.nodes.as_slice()?, given.mutation_times.as_slice()?);
     let changes = given.changes.as_slice()?.as_chunks::<2>().0;
@@ -136,9 +134,10 @@ pub fn mutation_ages<'py>(
 #[pyfunction]
 pub fn summary_tree<'py>(
     py: Python<'py>,
-    given: Given<'py>,
+    children: PyReadonlyArray3<u32>,
+    times: PyReadonlyArray2<f64>,
 ) -> PyResult<(usize, Array<'py, f64>, Array<'py, f64>)> {
-    let trees = given.trees()?;
+    let trees = trees(&children, &times)?;
     let found = job::run(py, 1, None, |control| summaries::summary_tree(&trees, control))?;
     Ok((found.chosen, PyArray1::from_vec(py, found.support), PyArray1::from_vec(py, found.ages)))
 }

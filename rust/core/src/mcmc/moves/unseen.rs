@@ -97,15 +97,10 @@ impl Unseen {
             return (locus.sites.slots[index - 4].site, Ok(index as u32 - 4));
         };
         let ball = rng.uniform() * (urn.len() as f64 + locus.alpha * pooled[index] as f64);
-        let site = urn.get(ball as usize).copied().unwrap_or_else(|| {
-            loop {
-                let site = locus.data.constant_site(index, rng.below(locus.data.constant_sites(index)));
-                if locus.sites.slot_of(site).is_none_or(|slot| locus.sites.slots[slot as usize].share == 0.0)
-                {
-                    break site;
-                }
-            }
-        });
+        let site = urn
+            .get(ball as usize)
+            .copied()
+            .unwrap_or_else(|| locus.sites.any_pooled(&locus.data, index, rng));
         urn.push(site);
         (site, Err(index))
     }

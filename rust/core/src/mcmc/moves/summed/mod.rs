@@ -15,7 +15,6 @@ pub use vectors::WIDTH;
 use vectors::{Kernel, Partial, Product, SHORTEST, Shares, Uniforms};
 
 use crate::mcmc::data::{Column, Data, MISSING, Root};
-use crate::mcmc::draw::Draw;
 use crate::mcmc::lineages::Lineages;
 use crate::mcmc::locus::{Locus, Mutation, Rates, sort_by_place};
 use crate::model::SizeHistory;
@@ -28,7 +27,7 @@ const UNUSED: u32 = u32::MAX;
 pub struct Plan {
     /// The blocks of sixteen variable sites to sum out, each named once.
     pub blocks: Vec<usize>,
-    /// Whether to add a block of constant sites, chosen at random.
+    /// Whether to add a block of constant sites, chosen by their rates.
     pub with_constant: bool,
     /// How many of the oldest ancestors take part.
     pub ancestors: usize,
@@ -137,17 +136,9 @@ impl Summed {
             let slots = from_fn(|lane| WIDTH * block + lane);
             self.slots.push(slots.map(|slot| if slot < variable { slot as u32 } else { UNUSED }));
         }
-        let constant = data.length - variable;
-        if plan.with_constant && constant > 0 {
-            // Even steps from a random start name no site twice.
-            let (count, first, mut slots) = (constant.min(WIDTH), rng.below(constant), [UNUSED; WIDTH]);
-            for (lane, slot) in slots[..count].iter_mut().enumerate() {
-                let (mut base, mut rank) = (0, (first + lane * constant / count) % constant);
-                while rank >= data.constant_sites(base) {
-                    (rank, base) = (rank - data.constant_sites(base), base + 1);
-                }
-                *slot = locus.sites.slot(data.constant_site(base, rank), base, locus.alpha, rng);
-            }
+        if plan.with_constant && data.length > variable {
+            let mut slots = [UNUSED; WIDTH];
+            let count = locus.sites.pick_constant(data, locus.alpha, &mut slots, rng);
             let block = self.masks.len() - 1;
             let sites = slots[..count].iter().map(|&slot| locus.sites.slots[slot as usize].site);
             gather_masks(data, sites, &mut self.masks[block]);
