@@ -20,6 +20,8 @@ from .io.reading import read as read
 from .io.reading import read_loci as read_loci
 from .io.tallying import read_tallies as read_tallies
 from .io.writing import write as write
+from .models.demes_graph import from_demes as from_demes
+from .models.demes_graph import to_demes as to_demes
 from .models.demography import ConstantSize as ConstantSize
 from .models.demography import ExponentialGrowth as ExponentialGrowth
 from .models.demography import Populations as Populations

@@ -67,9 +67,6 @@ def phi_p_value(alleles: NDArray[np.uint8], shuffles: int, seed: int, threads: i
 def parsimony_search(
     alleles: NDArray[np.uint8], root: int, starts: int, seed: int, threads: int
 ) -> tuple[list[int], NDArray[np.int64]]: ...
-def replay_mutations(
-    tree: GeneTree, lengths: list[float], recurrence: tuple[float, float], count: int, seed: int, threads: int
-) -> tuple[list[int], list[int], int, int]: ...
 
 @final
 class Process:

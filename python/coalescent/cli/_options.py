@@ -9,6 +9,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+from coalescent.cli._output import OutputFile
 from coalescent.cli._user_code import method_named
 from coalescent.engines.methods import NAMES
 from coalescent.errors import InputError
@@ -85,6 +86,9 @@ GROUPS = {
         "draws": Option("--draws", "stop after this many genealogies", "N"),
         "seconds": Option("--seconds", "stop after drawing for this long", "S"),
         "max_memory": Option("--max-memory", "for exact sums", "GB"),
+        "trace": Option(
+            "--trace", "write the Markov chain's draws, as Tracer reads them", "FILE", OutputFile
+        ),
         "random_seed": Option("--seed", "repeats a run, on any number of threads", "SEED", int),
         "num_threads": Option("--threads", "how many to use (default: every core)", "N", int),
     },
@@ -127,6 +131,8 @@ def keywords(args: argparse.Namespace, function: Callable[..., object], *but: st
         given["method"] = method_named(given["method"])
     if "methods" in given:
         given["methods"] = [method_named(name) for name in given["methods"]]
+    if "trace" in given:
+        given["force"] = args.force
     if getattr(args, "mutation_rate_sd", None) is not None:
         if given.keys().isdisjoint(_RATES):
             raise InputError("--mutation-rate-sd needs --mutation-rate or --site-mutation-rate")

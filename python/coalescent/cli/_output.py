@@ -29,21 +29,31 @@ def add_output_options(parser: argparse.ArgumentParser) -> None:
     )
 
 
+class OutputFile(str):
+    """The type of an option that names a file to write, which is then checked before the work starts."""
+
+
 def add_result_options(parser: argparse.ArgumentParser) -> None:
     add_output_options(parser)
-    parser.add_argument("--plot", metavar="FILE", help="draw the result, as .png, .svg or .pdf")
-    parser.add_argument(
-        "--report", metavar="FILE", help="write one page of HTML, with data, results and pictures"
-    )
-    parser.add_argument("--csv", metavar="FILE", help="write the result's main table")
+    for flag, purpose in (
+        ("--plot", "draw the result, as .png, .svg or .pdf"),
+        ("--report", "write one page of HTML, with data, results and pictures"),
+        ("--csv", "write the result's main table"),
+    ):
+        parser.add_argument(flag, type=OutputFile, metavar="FILE", help=purpose)
+    parser.add_argument("--force", action="store_true", help="let an output replace a file of sequence data")
 
 
 def check_outputs(args: argparse.Namespace, inputs: Iterable[PathLike | None]) -> None:
-    """Refuses, before the work, files that cannot be written or that would replace an input or each other."""
-    given = [getattr(args, name, None) for name in ("plot", "report", "csv", "newick", "tskit")]
-    paths, inputs = [path for path in given if isinstance(path, str)], list(inputs)
-    for path in paths:
+    """Refuses, before the work, files that cannot be written or that would replace data or each other."""
+    from coalescent.io.outputs import protect_data
+
+    outputs = {name: path for name, path in vars(args).items() if isinstance(path, OutputFile)}
+    paths, inputs = list(outputs.values()), [] if args.force else list(inputs)
+    for name, path in outputs.items():
         check_output(path, *inputs)
+        # An option that writes sequence data, such as --tskit, is named after its format.
+        protect_data(path, name if name != "csv" else None, force=args.force)
     if len({os.path.realpath(path) for path in paths}) < len(paths):
         raise InputError("two outputs have the same name")
     if getattr(args, "plot", None):

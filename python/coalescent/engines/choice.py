@@ -1,11 +1,12 @@
 """Chooses the engine for a question. This is the only place that says what an engine cannot do."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from enum import Enum
-from typing import Literal, overload
+from typing import Literal, NamedTuple, overload
 
 from coalescent._util.memory import GB
-from coalescent._util.wording import listed
+from coalescent.alignments.tallies import Tally
 from coalescent.engines.exact.chebyshev import USUAL_NODES
 from coalescent.engines.exact.engine import Exact
 from coalescent.engines.importance.engine import Sampled
@@ -15,12 +16,14 @@ from coalescent.engines.options import RunOptions
 from coalescent.engines.processes.law import has_process
 from coalescent.engines.processes.sampled import SampledProcess
 from coalescent.engines.protocols import SCAN_POINTS, LikelihoodEngine
+from coalescent.engines.recombination import require_one_genealogy, weigh_recombination
 from coalescent.errors import InputError
 from coalescent.models.demography import ConstantSize, ExponentialGrowth, Populations, Skyline
 from coalescent.models.model import Model
 from coalescent.samples.alleles import AlleleCounts
-from coalescent.samples.data import Data, each_locus, num_mutations, samples_of
+from coalescent.samples.data import Data, each_locus, num_mutations, samples_of, sequences_of
 from coalescent.samples.loci import Loci
+from coalescent.samples.sample import Sample
 
 # An exact answer is worth this wait, in seconds of one core, beyond twice what sampling would take.
 PATIENCE_SECONDS = 0.1
@@ -36,13 +39,18 @@ class Need(Enum):
     MAXIMUM = "estimate θ"
     POSTERIOR = "give a posterior"
     AGES = "give ages, which come from drawn genealogies"
+    HISTORY = "estimate the size through time"
     WEIGHTS = "draw weighted genealogies, as a proposal does"
-    SITES = "handle sequences under infinite sites"
+    SITES = "handle sequences"
     ALLELES = "handle the infinite-alleles model"
     GROWTH = "handle growth"
     SKYLINE = "handle a history of several sizes"
     POPULATIONS = "handle several populations"
     PROCESS = "handle a process written in Python"
+    UNKNOWN_GROWTH = "integrate over growth"
+    DATES = "use sampling dates (--dates none ignores them)"
+    TRACE = "write a trace"
+    UNCORRECTED = "leave hidden mutations out"
 
 
 @dataclass(frozen=True)
@@ -53,16 +61,70 @@ class Abilities:
     needs: frozenset[Need]
 
 
-_CURVES = frozenset({Need.LIKELIHOOD, Need.MAXIMUM, Need.POSTERIOR, Need.SITES})
+_CURVES = frozenset({Need.LIKELIHOOD, Need.MAXIMUM, Need.POSTERIOR, Need.SITES, Need.UNCORRECTED})
 _EXACT = Abilities("exact", _CURVES | {Need.ALLELES})
 _MEAN_FIELD = Abilities("mean-field", _CURVES | {Need.AGES, Need.WEIGHTS, Need.GROWTH})
 _STEP_RULE = Abilities("sd", _CURVES | {Need.AGES, Need.WEIGHTS, Need.ALLELES})
 _PROCESSES = frozenset({Need.LIKELIHOOD, Need.SITES, Need.POPULATIONS, Need.PROCESS})
 _RECURSION = Abilities("exact", _PROCESSES)
 _LISTED_STEPS = Abilities("sd", _PROCESSES | {Need.WEIGHTS})
+_ESTIMATES = frozenset({Need.MAXIMUM, Need.HISTORY, Need.SITES, Need.GROWTH, Need.SKYLINE})
+_CHAIN = Abilities("mcmc", _ESTIMATES | {Need.POSTERIOR, Need.AGES, Need.UNKNOWN_GROWTH, Need.TRACE})
+_SPECTRUM = Abilities("spectrum", _ESTIMATES | {Need.UNCORRECTED})
 # In the order in which ``auto`` prefers them, though it takes the exact method where that is quick.
-_ENGINES = (_MEAN_FIELD, _STEP_RULE, _EXACT, _LISTED_STEPS, _RECURSION)
+_ENGINES = (_MEAN_FIELD, _STEP_RULE, _EXACT, _LISTED_STEPS, _RECURSION, _CHAIN, _SPECTRUM)
 _HISTORIES = {ExponentialGrowth: Need.GROWTH, Skyline: Need.SKYLINE, Populations: Need.POPULATIONS}
+
+
+class Choice(NamedTuple):
+    """The method, and the notes that say why where the data decided it."""
+
+    method: Method
+    notes: tuple[str, ...] = ()
+
+
+def choose_method(
+    data: Data | Loci | Sequence[Tally], model: Model, options: RunOptions, question: Need
+) -> Choice:
+    """Chooses among the kinds of engine for an estimate, by rightness first and speed second.
+
+    The method stays ``auto`` for data that fit infinite sites, for `choose_engine` to settle locus by locus.
+    """
+    if isinstance(data, Sequence):
+        if (
+            options.method not in ("auto", "spectrum")
+            or options.trace
+            or isinstance(model.demography, Populations)
+        ):
+            raise InputError("counts of alleles, as from a whole genome, serve only the method 'spectrum'")
+        return Choice("spectrum")
+    capable = _capable(data, model, options, question)
+    if options.method not in ("auto", "mcmc") or not sequences_of(data):
+        return Choice(options.method)
+    if options.method == "auto" and _SPECTRUM in capable:
+        verdict = weigh_recombination(data)
+    else:
+        verdict = require_one_genealogy(data, "ages" if question is Need.AGES else "posterior from one")
+    if verdict.recombining:
+        return Choice("spectrum", verdict.notes)
+    breaks_infinite_sites = any(each_locus(data, _breaks_infinite_sites))
+    if options.method == "mcmc" or capable[0] is _CHAIN or (breaks_infinite_sites and _CHAIN in capable):
+        return Choice("mcmc", verdict.notes)
+    return Choice(capable[0].method if capable[0] is _SPECTRUM else "auto", verdict.notes)
+
+
+def _breaks_infinite_sites(sample: Sample) -> bool:
+    """Whether sites mutated again or variable ones have gaps, unless the user chose how to treat them."""
+    if not sample.has_complete_columns:
+        return True
+    if sample.conflicts == "error":
+        # This raises at the first conflict.
+        _ = sample.gene_tree
+    # Sites at fractions of a locus, as from ms, mutate once.
+    can_repeat = sample.positions.dtype.kind != "f"
+    return sample.conflicts != "drop" and (
+        sample.loses_variable_columns or (can_repeat and not sample.fits_infinite_sites())
+    )
 
 
 @overload
@@ -80,10 +142,8 @@ def choose_engine(
 def choose_engine(
     data: Data | Loci, model: Model, options: RunOptions, question: Need, points: int = SCAN_POINTS
 ) -> LikelihoodEngine:
-    """The engine that answers the question, which will take the likelihood at about so many ``points``."""
-    needs = _needs(data, model, question)
-    capable = [engine for engine in _ENGINES if needs <= engine.needs]
-    _refuse_the_impossible(data, options.method, needs, capable)
+    """The engine under infinite sites or alleles, which will be asked for about so many ``points``."""
+    capable = _capable(data, model, options, question)
     mutations = sum(each_locus(data, num_mutations))
     if isinstance(data, Loci):
         engines = [
@@ -96,10 +156,24 @@ def choose_engine(
     return _for_one_locus(data, model, options, capable, None if question is Need.MAXIMUM else points)
 
 
-def _needs(data: Data | Loci, model: Model, question: Need) -> set[Need]:
+def _capable(data: Data | Loci, model: Model, options: RunOptions, question: Need) -> list[Abilities]:
+    """The engines that can answer. Raises if there is none, or if the user's method is not among them."""
+    needs = _needs(data, model, options, question)
+    capable = [engine for engine in _ENGINES if needs <= engine.needs]
+    _refuse_the_impossible(data, options.method, needs, capable)
+    return capable
+
+
+def _needs(data: Data | Loci, model: Model, options: RunOptions, question: Need) -> set[Need]:
     needs = {question, Need.ALLELES if isinstance(samples_of(data)[0], AlleleCounts) else Need.SITES}
     if model.fit_growth:
-        needs.add(Need.GROWTH)
+        needs.add(Need.UNKNOWN_GROWTH if question is Need.AGES else Need.GROWTH)
+    if any(sample.dates for sample in sequences_of(data)):
+        needs.add(Need.DATES)
+    if options.trace is not None:
+        needs.add(Need.TRACE)
+    if not options.correct:
+        needs.add(Need.UNCORRECTED)
     if model.process is not None:
         needs.add(Need.PROCESS)
     if not isinstance(model.demography, ConstantSize):
@@ -131,9 +205,7 @@ def _refuse_the_impossible(
     )
     for need in in_order:
         if need not in chosen.needs:
-            others = listed(list(dict.fromkeys(repr(engine.method) for engine in capable))).replace(
-                ", ", " or "
-            )
+            others = " or ".join(dict.fromkeys(repr(engine.method) for engine in capable))
             raise InputError(f"the method {name_of(method)!r} cannot {need.value}; use {others}")
 
 

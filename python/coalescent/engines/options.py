@@ -7,12 +7,15 @@ from typing import Self
 
 import numpy as np
 
-from coalescent._util.checks import positive_number, resolve_seed, resolve_threads, whole_number
+from coalescent._util.checks import positive_number, resolve_seed, resolve_threads, truth, whole_number
+from coalescent._util.files import PathLike, check_output
 from coalescent._util.memory import DEFAULT_GB
 from coalescent.engines.methods import Method, checked_method
 from coalescent.errors import InputError
+from coalescent.io.outputs import protect_data
 
 STANDARD_ERROR = 0.01
+ROUGH_DRAWS = 2000
 
 
 @dataclass(frozen=True)
@@ -58,6 +61,9 @@ class RunOptions:
     seed: int
     threads: int
     callback: Callable[[Progress], object] | None = None
+    # Whether to allow for mutations that cannot be seen, and where to write the chain's draws.
+    correct: bool = True
+    trace: PathLike | None = None
 
     @classmethod
     def checked(
@@ -69,6 +75,9 @@ class RunOptions:
         standard_error: float | None = None,
         max_memory: float = DEFAULT_GB,
         callback: Callable[[Progress], object] | None = None,
+        correct: bool = True,
+        trace: PathLike | None = None,
+        force: bool = False,
         random_seed: int | None = None,
         num_threads: int | None = None,
     ) -> Self:
@@ -84,14 +93,23 @@ class RunOptions:
                 "the standard error", STANDARD_ERROR if standard_error is None else standard_error
             ),
         )
+        if trace is not None:
+            check_output(trace)
+            protect_data(trace, force=force)
         memory = positive_number("the memory limit", max_memory)
         seed, threads = resolve_seed(random_seed), resolve_threads(num_threads)
-        return cls(checked_method(method), budget, memory, seed, threads, callback)
+        return cls(
+            checked_method(method), budget, memory, seed, threads, callback, truth("correct", correct), trace
+        )
 
     def fork(self, index: int) -> Self:
         """The options for one of several independent parts of a job."""
         seed = np.random.SeedSequence([self.seed, index]).generate_state(1, np.uint64)[0]
         return replace(self, seed=int(seed), callback=None)
+
+    def uncorrected(self) -> Self:
+        """The options for a rough analysis under infinite sites, to stand beside the chain's."""
+        return replace(self, method="auto", budget=Budget(draws=ROUGH_DRAWS), correct=False, trace=None)
 
     def part(self, weight: float) -> Self:
         """The options for a run that gets this share of the effort."""

@@ -32,8 +32,7 @@ SPLIT = '--conflicts split (in Python, conflicts="split")'
 _DROP = '--conflicts drop (in Python, conflicts="drop")'
 _FORCE = f"force the split, with the result marked unreliable: {SPLIT}"
 _IF_RECOMBINING = (
-    "analyse a stretch without conflicts",
-    f"drop the conflicting sites, for θ only: {_DROP}",
+    "estimate θ and growth with mle, which allows for recombination",
     "declare that the locus cannot recombine, as for mtDNA or Y: --non-recombining (in Python, "
     "recombining=False)",
 )
@@ -172,15 +171,7 @@ def _guard(sites: Sites, conflicts: str, recombining: bool, length: int | None) 
     varying = len(sites.positions) / length if length else 0.0
     crowded = CROWDED <= varying < 0.9 or (sites.num_alleles > 2).any()
     if homoplasy > MAX_HOMOPLASY:
-        hot = [str(position) for position, _ in parsimony.recurrent_sites()[:8]]
-        protest(
-            f"{repeats} {MAX_HOMOPLASY:.2f}): either sites mutated more often than can be corrected for, or "
-            "undetected recombination makes θ too high",
-            "use a program with a finite-sites model",
-            "mask the sites with most changes, and lower the mutation rate to match: "
-            f"--mask {','.join(hot)} (in Python, mask=[{', '.join(hot)}]), beside any already masked",
-            _FORCE,
-        )
+        objections.append(f"{repeats} {MAX_HOMOPLASY:.2f}) for the infinite-sites model")
     elif homoplasy > SUSPECT_HOMOPLASY and recombining and not crowded:
         protest(
             f"{repeats} {SUSPECT_HOMOPLASY:.2f}) for data with no other sign of hot spots, so recombination "
@@ -220,19 +211,16 @@ def _notes(done: Treatment, evidence: _Evidence, recombining: bool) -> tuple[str
             f"{counted(done.mutations, 'mutation')}."
         ]
     notes += [f"The result is unreliable: {objection}." for objection in evidence.objections]
-    if done.warned and done.reliable:
+    if done.warned:
         notes.append(
-            "At this level of homoplasy some mutations cannot be seen. By default, estimates of θ, growth "
-            "and ages allow for them; likelihoods do not."
-            + " If the locus can recombine, θ may be too high."
-            * recombining
+            "At this level of homoplasy the split misses some mutations, which makes θ and ages too low and "
+            "growth too high. By default, mle, posterior and ancestry allow for them."
         )
     if not recombining:
         notes.append("The locus was declared non-recombining, so it was not tested for recombination.")
     elif evidence.p is not None and evidence.p > REFUSAL_P:
-        weak = ", though with so few it has little power" * (
-            evidence.informative_sites < FEW_INFORMATIVE_SITES
-        )
+        is_weak = evidence.informative_sites < FEW_INFORMATIVE_SITES
+        weak = ", though with so few it has little power" if is_weak else ""
         notes.append(
             f"The PHI test on {evidence.informative_sites:,} informative sites did not detect recombination "
             f"(p = {evidence.p:.2g}){weak}."

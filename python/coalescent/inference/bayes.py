@@ -9,16 +9,21 @@ import numpy as np
 from coalescent._util.arrays import Floats
 from coalescent._util.checks import positive_number
 from coalescent._util.digits import significant
+from coalescent._util.files import PathLike
 from coalescent._util.memory import DEFAULT_GB
-from coalescent.engines.choice import Need, choose_engine
+from coalescent.engines.choice import Need, choose_engine, choose_method
+from coalescent.engines.finite_sites import run_chain
 from coalescent.engines.methods import Method
 from coalescent.engines.options import RunOptions
-from coalescent.inference.correction import Corrected, Correction, corrected
+from coalescent.engines.protocols import LikelihoodEngine
+from coalescent.errors import InputError
+from coalescent.inference.conditional import Conditional
+from coalescent.inference.correction import Corrected
 from coalescent.inference.guards import checked_sample
 from coalescent.inference.priors import Prior, ThetaPrior, integrate
 from coalescent.inference.provenance import DataSummary, Provenance
 from coalescent.models.model import Model
-from coalescent.samples.data import Data, num_mutations
+from coalescent.samples.data import Data
 from coalescent.samples.loci import Loci
 
 
@@ -45,7 +50,6 @@ class Posterior(Corrected):
             f"{low} to {high}",
             f"mean {significant(self.mean)}, mode {significant(self.mode)}, sd {significant(self.sd, 2)}; "
             f"prior {self.prior}",
-            *self._beside(),
         ]
 
 
@@ -56,11 +60,16 @@ def posterior(
     growth: float = 0.0,
     level: float = 0.95,
     correct: bool = True,
+    inheritance: str | None = None,
     pool: bool = False,
     random_sample: bool = False,
     method: Method = "auto",
+    draws: int | None = None,
+    seconds: float | None = None,
     standard_error: float | None = None,
     max_memory: float = DEFAULT_GB,
+    trace: PathLike | None = None,
+    force: bool = False,
     random_seed: int | None = None,
     num_threads: int | None = None,
 ) -> Posterior:
@@ -71,29 +80,35 @@ def posterior(
     level = positive_number("the level", level, below=1)
     options = RunOptions.checked(
         method=method,
+        draws=draws,
+        seconds=seconds,
         standard_error=standard_error,
         max_memory=max_memory,
+        correct=correct,
+        trace=trace,
+        force=force,
         random_seed=random_seed,
         num_threads=num_threads,
     )
-    analysis = partial(_posterior, model=Model.checked(growth=growth), prior=prior, level=level)
-    return corrected(
-        analysis, checked_sample(sample, pool=pool, random_sample=random_sample), options, "θ", correct
-    )
+    data = checked_sample(sample, inheritance=inheritance, pool=pool, random_sample=random_sample)
+    return _posterior(data, Model.checked(growth=growth), prior, level, options)
 
 
 def _posterior(
-    data: Data | Loci,
-    options: RunOptions,
-    correction: Correction,
-    *,
-    model: Model,
-    prior: Prior | None,
-    level: float,
+    data: Data | Loci, model: Model, given: Prior | None, level: float, options: RunOptions
 ) -> Posterior:
-    engine = choose_engine(data, model, options, Need.POSTERIOR)
-    law = ThetaPrior(prior, num_mutations(data) > 0)
-    found = integrate(engine, law, correction.theta_sd)
+    run = None
+    method, reasons = choose_method(data, model, options, Need.POSTERIOR)
+    if method == "mcmc":
+        run = run_chain(data, model, options, theta=ThetaPrior(given, varies=True).table())
+        engine: LikelihoodEngine = Conditional(run)
+        summary = DataSummary.of_run(data, run)
+    else:
+        if options.budget.is_fixed and options.correct:
+            raise InputError("a posterior draws until its curve is known; set the standard error instead")
+        engine, summary = choose_engine(data, model, options, Need.POSTERIOR), DataSummary.of(data)
+    prior = ThetaPrior(given, summary.mutations > 0)
+    found = integrate(engine, prior)
     theta = np.exp(found.logs)
     mean, density = float(found.mass @ theta), found.mass / theta / (found.logs[1] - found.logs[0])
     low, median, high = found.quantiles([(1 - level) / 2, 0.5, (1 + level) / 2]).tolist()
@@ -104,8 +119,10 @@ def _posterior(
         sd=math.sqrt(found.mass @ (theta - mean) ** 2),
         interval=(low, high),
         level=level,
-        prior=str(law),
+        prior=str(prior),
         theta=theta[::10],
         density=density[::10],
-        _provenance=Provenance(DataSummary.of(data), model, options, engine.work, found.doubts),
+        _run=run,
+        _analyse=partial(_posterior, data, model, given, level),
+        _provenance=Provenance(summary, model, options, engine.work, found.doubts, reasons),
     )

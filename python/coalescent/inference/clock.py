@@ -75,10 +75,14 @@ class Clock:
 
     def individuals(self, theta: Histograms, sites: int | None, share: float) -> Histograms | None:
         """Converts θ to the effective size, if the generation time is known."""
-        if self.generation_years is None or self.inheritance is None:
+        if self.size_unit is None:
             return None
-        years_per_individual = INHERITANCE[self.inheritance].copies * self.generation_years
-        return self.years(theta, sites, share).scaled(-math.log(years_per_individual))
+        return self.years(theta, sites, share).scaled(-math.log(self.years_per_individual))
+
+    @property
+    def years_per_individual(self) -> float:
+        """θ over the rate per year, for each individual of the effective size."""
+        return INHERITANCE[self.inheritance or "autosomal"].copies * (self.generation_years or 1.0)
 
     @property
     def size_unit(self) -> str | None:

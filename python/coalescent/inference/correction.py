@@ -1,175 +1,77 @@
-"""Corrects estimates for the hidden mutations of split sites, and says how uncertain that leaves them.
+"""What a result of the Markov chain holds besides its answer: hidden mutations, and the draws themselves."""
 
-The constants come from simulations, and ``benches/homoplasy.py`` checks them on others.
-"""
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, ClassVar, Self
 
-import math
-import time
-from collections.abc import Callable, Sequence
-from contextlib import suppress
-from dataclasses import dataclass, field, replace
-from typing import Any, ClassVar, Self, TypeVar
-
-import numpy as np
-
-from coalescent._util.arrays import Floats
-from coalescent._util.wording import counted
+from coalescent.engines.finite_sites import Run
 from coalescent.engines.options import RunOptions
 from coalescent.errors import InputError, UnreliableError
-from coalescent.gene_trees.gene_tree import GeneTree
-from coalescent.gene_trees.hidden import expected_mutations, restore
 from coalescent.inference.results import Result
-from coalescent.results.display import plain
-from coalescent.samples.data import Data, num_mutations, sequences_of
-from coalescent.samples.limits import past_limit
-from coalescent.samples.loci import Loci
-from coalescent.samples.sample import Sample
+from coalescent.results.display import flat, plain
 
-# With P mutations seen and a loss of ln(all / seen), the error left in a log has a part from chance, in units
-# of √(loss / P), and one that more data would not shrink, in units of the loss.
-ERRORS = {"theta_sd": (1.6, 0.15), "growth_sd": (6.5, 0.8), "age_sd": (4.3, 0.55)}
-# The search shortens long edges by attaching clades where they fit best, which replays on its own tree show
-# only in part. So ages gain this power of the ratio by which long edges have already gained more than others.
-AGE_POWER = 1.5
+# Past so many sequences and mutations, the uncorrected analysis would take longer than the chain did.
+MAX_EVENTS_BESIDE = 1500
 
 
 @dataclass(frozen=True)
 class Correction:
-    """What was added for mutations that parsimony cannot see.
+    """``hidden_mutations`` is the posterior mean number of mutations beyond the fewest possible."""
 
-    Attributes
-    ----------
-    hidden_mutations
-        Their estimated number.
-    theta_sd, growth_sd, age_sd
-        The error that is left in ln θ, ln(1 + growth) and the log of an age. Intervals include it.
-    age_factor
-        By which ages were multiplied, and 1 + growth divided, beyond the effect of those mutations.
-    """
-
-    hidden_mutations: int = 0
-    theta_sd: float = 0.0
-    growth_sd: float = 0.0
-    age_sd: float = 0.0
-    age_factor: float = 1.0
-
-    @staticmethod
-    def widened(centre: float, ends: tuple[float, float], sd: float, drop: float) -> tuple[float, float]:
-        """An interval at the level of ``drop``, with an independent normal error added to each side."""
-        if not sd:
-            return ends
-        below, above = (math.hypot(end - centre, sd * math.sqrt(2 * drop)) for end in ends)
-        return centre - below, centre + above
-
-    def theta_interval(
-        self, best: float, ends: tuple[float, float], sd: float, drop: float
-    ) -> tuple[float, float]:
-        low, high = self.widened(best, ends, sd, drop)
-        return math.exp(low), math.exp(high)
-
-    @classmethod
-    def of(cls, trees: Sequence[GeneTree], expected: Sequence[Floats], hidden: int) -> Self:
-        """From every locus's split tree, and the true mutations that each of its own stands for."""
-        varied = [(tree.chains(), own) for tree, own in zip(trees, expected, strict=True) if own.size]
-        sizes = [own.size for _, own in varied]
-        seen = sum(sizes)
-        loss = math.log1p(hidden / seen)
-        errors = {
-            name: math.hypot(chance * math.sqrt(loss / seen), lasting * loss)
-            for name, (chance, lasting) in ERRORS.items()
-        }
-        # Each locus is compared with itself, and counts by its mutations.
-        leans = [np.average(own, weights=np.bincount(edges)[edges]) / own.mean() for edges, own in varied]
-        lean = float(np.average(leans, weights=sizes))
-        return cls(hidden, age_factor=max(lean, 1.0) ** AGE_POWER, **errors)
+    hidden_mutations: int
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Corrected(Result):
-    """A result that allows for hidden mutations. Where there are none, both attributes are None.
+    """An estimate that allows for repeated mutations and missing bases, if the Markov chain made it."""
 
-    Attributes
-    ----------
-    correction
-        The `Correction`.
-    uncorrected
-        The same analysis of the split tree alone, from fewer draws.
-    """
-
-    # The fields that the correction moves.
+    # The fields that the JSON repeats for the uncorrected analysis.
     figures: ClassVar[tuple[str, ...]]
 
-    correction: Correction | None = None
-    uncorrected: Self | None = field(default=None, repr=False)
+    _run: Run | None = field(default=None, repr=False)
+    # Repeats the analysis with other options.
+    _analyse: Callable[[RunOptions], Self] | None = field(default=None, repr=False)
 
-    def _beside(self, lines: int = 1) -> list[str]:
-        """The first lines of the uncorrected answer."""
-        if self.uncorrected is None:
-            return []
-        label = "uncorrected" + ", from too few draws" * (self.reliable and not self.uncorrected.reliable)
-        return [f"  {label}: {line}" for line in self.uncorrected._answer()[:lines]]
+    @property
+    def correction(self) -> Correction | None:
+        """What the chain added to the mutations that can be seen, or None if it added none."""
+        hidden = round(self._run.mean_mutations - self.mutations) if self._run else 0
+        return Correction(hidden) if hidden > 0 else None
+
+    @cached_property
+    def uncorrected(self) -> Self | None:
+        """Beside a `correction`, a rough analysis of the split gene tree alone. It is made on first use."""
+        if self.correction is None or self._analyse is None:
+            return None
+        try:
+            return self._analyse(self._provenance.options.uncorrected())
+        except (InputError, UnreliableError):
+            # The infinite-sites model cannot take all the data that the chain can.
+            return None
+
+    def to_arviz(self) -> Any:
+        """The chain's draws as ArviZ takes them. Needs the extra ``arviz``."""
+        if self._run is None:
+            raise InputError("only the Markov chain has such draws; ask for it with method='mcmc'")
+        return self._run.to_arviz()
 
     def _figures(self) -> dict[str, Any]:
-        beside = self.uncorrected and {
-            name: plain(getattr(self.uncorrected, name)) for name in (*self.figures, "reliable")
+        beside = self.uncorrected if self.n + self.mutations <= MAX_EVENTS_BESIDE else None
+        return super()._figures() | {
+            "chain": plain(self._run and self._run.diagnostics),
+            "correction": plain(self.correction),
+            "uncorrected": beside
+            and {name: plain(getattr(beside, name)) for name in (*self.figures, "reliable")},
         }
-        return Result._figures(replace(self, uncorrected=None)) | {"uncorrected": beside}
+
+    def records(self) -> list[dict[str, Any]]:
+        """One row, whose columns do not depend on whether there was a correction."""
+        record = self.to_dict()
+        own = {name: record[name] for name in (*self.figures, "reliable")}
+        optional = dict.fromkeys(flat({"correction": plain(Correction(0)), "uncorrected": own}))
+        always = flat({name: value for name, value in record.items() if name not in _OPTIONAL})
+        return [always | optional | {name: value for name, value in flat(record).items() if name in optional}]
 
 
-R = TypeVar("R", bound=Corrected)
-
-
-def corrected(
-    analysis: Callable[[Any, RunOptions, Correction], R],
-    data: Data | Loci,
-    options: RunOptions,
-    quantity: str,
-    correct: bool,
-) -> R:
-    """The analysis of the data with their hidden mutations restored, beside a rough one without them."""
-    if not isinstance(correct, bool):
-        raise InputError(f"correct must be True or False, not {correct!r}")
-    start, doubts = time.perf_counter(), past_limit(data, quantity)
-    restored, correction = _restored(data, options.threads) if correct else (data, Correction())
-    result = analysis(restored, options, correction)
-    work, remarks = result._provenance.work, result._provenance.remarks
-    if correction.hidden_mutations:
-        # The result is not lost for the sake of a figure that only stands beside it.
-        with suppress(UnreliableError):
-            result = replace(result, uncorrected=analysis(data, options.part(1 / 16), Correction()))
-        note = (
-            f"Corrected for about {counted(correction.hidden_mutations, 'hidden mutation')} at sites that "
-            "mutated more than once. Intervals include the error of this, and any log-likelihood is that of "
-            "the tree with them."
-        )
-        work = replace(result._provenance.work, setup_seconds=time.perf_counter() - start - result.seconds)
-        result, remarks = replace(result, correction=correction), (*remarks, note)
-    elif any(each.treatment.warned and not (correct and _can_repeat(each)) for each in sequences_of(data)):
-        remarks += (
-            "Hidden mutations were not corrected for: any make θ and ages too low, and growth too high.",
-        )
-    doubts += result._provenance.doubts
-    return replace(result, _provenance=replace(result._provenance, work=work, doubts=doubts, remarks=remarks))
-
-
-def _can_repeat(sample: Sample) -> bool:
-    """Sites at fractions of a locus, as from ms, mutate once: their conflicts are from recombination."""
-    return sample.treatment.action == "split" and sample.positions.dtype.kind != "f"
-
-
-def _restored(data: Data | Loci, threads: int) -> tuple[Data | Loci, Correction]:
-    samples = sequences_of(data)
-    if not any(map(_can_repeat, samples)):
-        return data, Correction()
-    trees = [sample.gene_tree for sample in samples]
-    expected = [
-        expected_mutations(tree, threads) if _can_repeat(sample) else np.ones(tree.num_mutations)
-        for sample, tree in zip(samples, trees, strict=True)
-    ]
-    whole = [
-        sample._with_tree(restore(sample.gene_tree, own))
-        for sample, own in zip(samples, expected, strict=True)
-    ]
-    restored = data._with_samples(whole) if isinstance(data, Loci) else whole[0]
-    hidden = num_mutations(restored) - num_mutations(data)
-    return (restored, Correction.of(trees, expected, hidden)) if hidden else (data, Correction())
+_OPTIONAL = ("chain", "correction", "uncorrected")

@@ -1,5 +1,6 @@
 """`mle`: the maximum-likelihood estimate of θ, and of growth."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
@@ -8,31 +9,47 @@ import numpy as np
 
 from coalescent._util.arrays import Floats
 from coalescent._util.checks import positive_number
+from coalescent._util.files import PathLike
 from coalescent._util.memory import DEFAULT_GB
-from coalescent.engines.choice import Need, choose_engine
+from coalescent.alignments.tallies import Tally
+from coalescent.engines.choice import Need, choose_engine, choose_method
+from coalescent.engines.finite_sites import run_chain
 from coalescent.engines.importance.engine import Sampled
+from coalescent.engines.mcmc.run import LEAST_ESS
 from coalescent.engines.methods import Method
 from coalescent.engines.options import RunOptions
+from coalescent.engines.protocols import LikelihoodEngine
 from coalescent.errors import InputError
-from coalescent.inference.correction import Correction, corrected
+from coalescent.inference.clock import Clock, Rate
+from coalescent.inference.conditional import Conditional
 from coalescent.inference.fit import Fit
-from coalescent.inference.growth import joint_fit
-from coalescent.inference.guards import checked_sample
+from coalescent.inference.growth import growth_by_chain, growth_by_likelihood
+from coalescent.inference.guards import checked_sample, checked_tallies
 from coalescent.inference.likelihoods import LikelihoodCurve, estimate_in_order
 from coalescent.inference.maximum import interval_drop, maximise, upper_limit
 from coalescent.inference.provenance import DataSummary, Provenance
+from coalescent.inference.spectrum import fit_spectrum
+from coalescent.models.demography import Demography
 from coalescent.models.grids import grid_points
 from coalescent.models.model import Model
-from coalescent.samples.data import Data, num_mutations
+from coalescent.samples.data import Data, sequences_of
 from coalescent.samples.loci import Loci
 from coalescent.samples.sample import Sample
 
+# A surface over θ and growth takes more draws to know than a curve does.
+SURFACE_ESS = 1500
+
 
 def mle(
-    sample: Data | Loci,
+    sample: Data | Loci | Sequence[Data] | Sequence[Tally],
     *,
     growth: float = 0.0,
     fit_growth: bool = False,
+    demography: Demography | None = None,
+    mutation_rate: Rate | None = None,
+    site_mutation_rate: Rate | None = None,
+    generation_time: float | None = None,
+    inheritance: str | None = None,
     level: float = 0.95,
     grid: Sequence[float] | None = None,
     correct: bool = True,
@@ -43,15 +60,32 @@ def mle(
     seconds: float | None = None,
     standard_error: float | None = None,
     max_memory: float = DEFAULT_GB,
+    trace: PathLike | None = None,
+    force: bool = False,
     random_seed: int | None = None,
     num_threads: int | None = None,
 ) -> Fit:
     """The maximum-likelihood estimate of θ, with its likelihood-ratio interval at the given ``level``.
 
-    No range is needed. ``grid=(minimum, maximum, step)`` sets the θ of the result's ``curve``; the estimate
-    and its interval are not confined to it. With ``fit_growth`` the growth rate is estimated too, the result
-    is a `GrowthFit`, and the budget is that of each run. Where sites were split, the estimates allow for
-    hidden mutations unless ``correct`` is false. The other options are those of `likelihood`.
+    Parameters
+    ----------
+    sample
+        As for `likelihood`, or the tallies of a whole genome that `read_tallies` gives.
+    growth, demography, fit_growth
+        A known exponential rate, or a known history, or the choice to estimate growth too. The result is then
+        a `GrowthFit`, and under infinite sites the budget is that of each run.
+    mutation_rate, site_mutation_rate, generation_time
+        As for `ancestry`. With the inheritance they add the effective size.
+    grid
+        The minimum, maximum and step of the θ in the result's ``curve``. The estimate is not confined to it.
+    correct
+        Whether to allow for repeated mutations and for missing bases, by the Markov chain.
+    inheritance, pool, random_sample
+        As for `Sample`.
+    trace, force
+        A file for the chain's draws, and whether it may replace a file of sequence data.
+
+    The other options are those of `likelihood`.
     """
     options = RunOptions.checked(
         method=method,
@@ -59,49 +93,101 @@ def mle(
         seconds=seconds,
         standard_error=standard_error,
         max_memory=max_memory,
+        correct=correct,
+        trace=trace,
+        force=force,
         random_seed=random_seed,
         num_threads=num_threads,
     )
     level = positive_number("the level", level, below=1)
     points = None if grid is None else grid_points(grid)
-    model, data = (
-        Model.checked(growth=growth, fit_growth=fit_growth),
-        checked_sample(sample, pool=pool, random_sample=random_sample),
+    model = Model.checked(growth=growth, demography=demography, fit_growth=fit_growth)
+    if fit_growth and grid is not None:
+        raise InputError("with growth fitted, the likelihood on a grid is a surface; see likelihood_surface")
+    data: Data | Loci | Sequence[Tally]
+    if isinstance(sample, list | tuple) and sample and all(isinstance(each, Tally) for each in sample):
+        data = checked_tallies(sample, pool=pool)
+    else:
+        data = checked_sample(sample, inheritance=inheritance, pool=pool, random_sample=random_sample)
+        inheritance = next((each.inheritance for each in sequences_of(data)), inheritance)
+    clock = Clock.checked(
+        mutation_rate=mutation_rate,
+        site_mutation_rate=site_mutation_rate,
+        generation_time=generation_time,
+        inheritance=inheritance,
     )
-    if fit_growth:
-        if grid is not None:
-            raise InputError(
-                "with growth fitted, the likelihood on a grid is a surface; see likelihood_surface"
-            )
-        return corrected(partial(joint_fit, model=model, level=level), data, options, "growth", correct)
-    fit = corrected(partial(_fit, model=model, level=level, points=points), data, options, "θ", correct)
+    if clock and not clock.size_unit:
+        raise InputError(
+            "the effective size needs --generation-time (in Python, generation_time=), which is 1 if the "
+            "rate is per generation"
+        )
+    fit = _estimate(data, model, level, points, options)
+    return _with_size(fit, clock) if clock else fit
+
+
+def _with_size(fit: Fit, clock: Clock) -> Fit:
+    """Adds N. The uncertainty of the rate widens its interval, as an independent error in the log."""
+    data = fit._provenance.data
+    logs = clock.log_locus_rates(data.length, data.analysed_share)
+    per_theta = math.exp(-np.median(logs)) / clock.years_per_individual
+    error = logs.std() * math.sqrt(2 * interval_drop(fit.level))
+    low, high = fit.interval
+    if 0 < fit.theta < math.inf:
+        low = fit.theta / math.exp(math.hypot(math.log(fit.theta / low), error))
+        high = fit.theta * math.exp(math.hypot(math.log(high / fit.theta), error))
+    return replace(
+        fit,
+        effective_size=per_theta * fit.theta,
+        effective_size_interval=(per_theta * low, per_theta * high),
+        size_unit=clock.size_unit,
+    )
+
+
+def _estimate(
+    data: Data | Loci | Sequence[Tally],
+    model: Model,
+    level: float,
+    points: Floats | None,
+    options: RunOptions,
+) -> Fit:
+    method, reasons = choose_method(data, model, options, Need.MAXIMUM)
+    if method == "spectrum" or isinstance(data, Sequence):
+        composite = fit_spectrum(data, model, options, level, points=points, correct=options.correct)
+        remarks = reasons + composite._provenance.remarks
+        return replace(composite, _provenance=replace(composite._provenance, remarks=remarks))
+    if method == "mcmc":
+        run = run_chain(data, model, options, ess=SURFACE_ESS if model.fit_growth else LEAST_ESS)
+        provenance = Provenance(DataSummary.of_run(data, run), model, options, run.work, remarks=reasons)
+        if model.fit_growth:
+            fit: Fit = growth_by_chain(run, provenance, level)
+        else:
+            fit = _fit_theta(Conditional(run), provenance, level, points)
+        return replace(
+            fit, log_likelihood=None, _run=run, _analyse=partial(_estimate, data, model, level, points)
+        )
+    if model.fit_growth:
+        return growth_by_likelihood(data, model, options, level)
+    engine = choose_engine(data, model, options, Need.MAXIMUM)
+    fit = _fit_theta(engine, Provenance(DataSummary.of(data), model, options, engine.work), level, points)
     if isinstance(data, Sample) and data.treatment.warned:
         dropped = Sampled(data.with_options(conflicts="drop"), model, replace(options, method="mean-field"))
         return replace(fit, theta_dropped=dropped.guess()[0])
     return fit
 
 
-def _fit(
-    data: Data | Loci,
-    options: RunOptions,
-    correction: Correction,
-    *,
-    model: Model,
-    level: float,
-    points: Floats | None,
-) -> Fit:
-    engine, drop = choose_engine(data, model, options, Need.MAXIMUM), interval_drop(level)
-    if num_mutations(data):
+def _fit_theta(engine: LikelihoodEngine, provenance: Provenance, level: float, points: Floats | None) -> Fit:
+    drop = interval_drop(level)
+    if provenance.data.mutations:
         scan = maximise(engine.scanner(drop, share=1.0 if points is None else 0.5))
     else:
         scan = upper_limit(engine, drop)
     thetas, estimates = (
         (scan.thetas, scan.estimates) if points is None else (points, estimate_in_order(engine, points))
     )
-    provenance = Provenance(DataSummary.of(data), model, options, engine.work)
+    provenance = replace(provenance, work=engine.work)
     return Fit(
         theta=scan.theta,
-        interval=correction.theta_interval(scan.best, scan.ends, correction.theta_sd, drop),
+        interval=scan.interval,
         level=level,
         theta_error=scan.theta * scan.best_error,
         log_likelihood=scan.log_likelihood,

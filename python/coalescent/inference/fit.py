@@ -18,15 +18,18 @@ class Fit(Corrected):
     Attributes
     ----------
     theta, interval, level
-        The estimate, and its likelihood-ratio interval at that confidence level, widened by any correction.
+        The estimate, and its likelihood-ratio interval at that confidence level.
     theta_error
         The Monte Carlo error of the estimate.
     log_likelihood, standard_error
-        The maximum, and its Monte Carlo error. Like the curve, it is of the tree with any hidden mutations.
+        The maximum, and its Monte Carlo error. The chain and the spectrum know the curve only up to a
+        constant, so they give None.
     curve
         The likelihood around the maximum, or on the grid that was asked for.
+    effective_size, effective_size_interval, size_unit
+        N and whom it counts, if a mutation rate and a generation time were given.
     theta_dropped
-        Where many sites were split, a rough estimate with the conflicting sites dropped instead.
+        Where many sites were split and not corrected for, a rough estimate with the conflicting sites dropped instead.
     """
 
     figures: ClassVar[tuple[str, ...]] = ("theta", "interval", "theta_per_site", "log_likelihood")
@@ -35,11 +38,14 @@ class Fit(Corrected):
     interval: tuple[float, float]
     level: float
     theta_error: float
-    log_likelihood: float
+    log_likelihood: float | None
     standard_error: float
     curve: LikelihoodCurve = field(repr=False)
     theta_dropped: float | None = None
     on_grid: bool = False
+    effective_size: float | None = None
+    effective_size_interval: tuple[float, float] | None = None
+    size_unit: str | None = None
 
     @property
     def theta_per_site(self) -> float | None:
@@ -52,19 +58,29 @@ class Fit(Corrected):
             "theta_per_site": plain(self.theta_per_site),
         }
 
+    def _size(self) -> list[str]:
+        if self.effective_size is None or self.effective_size_interval is None:
+            return []
+        size, low, high = map(significant, (self.effective_size, *self.effective_size_interval))
+        return [f"effective size {size} {self.size_unit}, interval {low} to {high}"]
+
+    def _maximum(self) -> list[str]:
+        if self.log_likelihood is None:
+            return []
+        return [f"log-likelihood {with_error(self.log_likelihood, self.standard_error)}"]
+
     def _answer(self) -> list[str]:
         low, high = map(significant, self.interval)
         lines = [f"θ = {significant(self.theta)} per locus, {100 * self.level:g}% interval {low} to {high}"]
         if self.length:
             each, low, high = (significant(value / self.length) for value in (self.theta, *self.interval))
             lines.append(f"θ = {each} per site, interval {low} to {high}")
-        lines += self._beside()
+        lines += self._size()
         if self.theta_dropped is not None:
             lines.append(
                 f"θ ≈ {significant(self.theta_dropped, 2)} with the conflicting sites dropped instead"
             )
-        error = f"; Monte Carlo error of θ {significant(self.theta_error, 1)}" if self.draws else ""
-        lines.append(f"log-likelihood {with_error(self.log_likelihood, self.standard_error)}{error}")
+        lines += self._maximum()
         if self.on_grid:
             lines.append(self.curve.table())
         return lines
@@ -82,8 +98,7 @@ class GrowthFit(Fit):
     growth, growth_interval
         Per 4N generations.
     statistic, p_value
-        Twice the log-likelihood ratio against constant size, less what any correction accounts for, and its
-        test.
+        Twice the log-likelihood ratio against constant size, and its test.
     profile
         Growth rates, and the log-likelihood at the best θ for each.
     """
@@ -110,8 +125,8 @@ class GrowthFit(Fit):
         return [
             f"θ per locus {estimate(self.theta, self.interval)}",
             f"growth per {self.time_unit} {estimate(self.growth, self.growth_interval)}",
-            *self._beside(2),
+            *self._size(),
             f"against constant size: p = {self.p_value:.2g} (twice the log-likelihood ratio is "
             f"{self.statistic:.1f})",
-            f"log-likelihood {with_error(self.log_likelihood, self.standard_error)}",
+            *self._maximum(),
         ]

@@ -1,21 +1,24 @@
 """Exponential growth: the joint estimate with θ, and its test."""
 
 import math
+import time
+from dataclasses import replace
 from statistics import NormalDist
 
 import numpy as np
 
-from coalescent.engines.choice import Need, choose_engine
+from coalescent.engines.finite_sites import Run
+from coalescent.engines.mcmc.growth import growth_ratio, growth_surface
 from coalescent.engines.options import RunOptions
+from coalescent.engines.protocols import Estimates
 from coalescent.errors import InputError
-from coalescent.inference.correction import Correction
 from coalescent.inference.fit import GrowthFit
 from coalescent.inference.likelihoods import LikelihoodCurve
 from coalescent.inference.maximum import interval_drop
 from coalescent.inference.profile import FASTEST, MAX_GROWTH, Profile
 from coalescent.inference.provenance import DataSummary, Provenance
 from coalescent.models.model import Model
-from coalescent.samples.data import Data, num_mutations
+from coalescent.samples.data import Data
 from coalescent.samples.loci import Loci
 
 
@@ -29,52 +32,79 @@ def growth_p_value(statistic: float, loci: int) -> float:
     return math.erfc(null.zscore(math.sqrt(statistic)) / math.sqrt(2)) / 2 if statistic > 0 else 1.0
 
 
-def joint_fit(
-    data: Data | Loci, options: RunOptions, correction: Correction, *, model: Model, level: float
-) -> GrowthFit:
-    choose_engine(data, model, options, Need.MAXIMUM)
-    if num_mutations(data) == 0:
-        raise InputError("data without variation say nothing about growth")
-    drop = interval_drop(level)
+def growth_by_likelihood(data: Data | Loci, model: Model, options: RunOptions, level: float) -> GrowthFit:
+    summary, drop = _varying(DataSummary.of(data)), interval_drop(level)
     profile = Profile(data, options, drop)
     best, ends = profile.curve.argmax(), profile.curve.crossings(drop)
-    slices, top = tuple(profile.slices[x] for x in profile.x), float(profile.curve(best))
+    slices, top = [profile.slices[x] for x in profile.x], float(profile.curve(best))
     nearest = slices[int(np.argmin(np.abs(profile.x - best)))]
-    log_theta = float(profile.spline([each.best for each in slices])(best))
-    # θ of the present rises and falls with the growth rate, so it shares in that error.
-    spread = math.hypot(correction.theta_sd, 0.4 * correction.growth_sd)
-    low, high = correction.theta_interval(log_theta, profile.log_theta_interval(), spread, drop)
+    theta = math.exp(profile.spline([each.best for each in slices])(best))
+    low, high = map(math.exp, profile.log_theta_interval())
     statistic = max(0.0, 2 * (top - slices[0].log_likelihood)) if best > 0 else 0.0
-    # Older ancestors mean slower growth.
-    shift = math.log(correction.age_factor)
-    centre = max(best - shift, 0.0)
-    slowest, fastest = (
-        max(end - shift, 0.0) for end in correction.widened(best, ends, correction.growth_sd, drop)
-    )
-    growth, unbounded = (
-        (math.inf, True) if best > FASTEST - 0.5 else (math.expm1(centre), ends[1] == math.inf)
-    )
-    # The statistic is the square of an estimate over its sd, and the correction changes both.
-    tested = statistic and statistic * (centre / best) ** 2 / (
-        1 + statistic * (correction.growth_sd / best) ** 2
-    )
-    note = f"The data do not bound growth or θ from above: rates up to {MAX_GROWTH:,.0f} fit about as well."
-    provenance = Provenance(
-        DataSummary.of(data), model, options, profile.work, remarks=(note,) if unbounded else ()
-    )
-    theta = math.exp(log_theta) if growth < math.inf else math.inf
-    return GrowthFit(
+    provenance = Provenance(summary, model, options, profile.work)
+    fit = GrowthFit(
         theta=theta,
-        interval=(low, math.inf if unbounded else high),
+        interval=(low, high),
         level=level,
         theta_error=nearest.theta * nearest.best_error,
         log_likelihood=top,
         standard_error=float(np.interp(theta, nearest.thetas, nearest.estimates.standard_error)),
         curve=LikelihoodCurve.of(nearest.thetas, nearest.estimates, provenance),
-        growth_interval=(math.expm1(slowest), math.expm1(fastest)),
-        statistic=tested,
-        p_value=growth_p_value(tested, provenance.data.loci),
-        profile=(np.expm1(profile.x), profile.curve(np.minimum(profile.x + shift, profile.x[-1]))),
-        _fitted_growth=growth,
+        growth_interval=(math.expm1(max(ends[0], 0.0)), math.expm1(ends[1])),
+        statistic=statistic,
+        p_value=growth_p_value(statistic, summary.loci),
+        profile=(np.expm1(profile.x), profile.curve(profile.x)),
+        _fitted_growth=math.expm1(best),
         _provenance=provenance,
+    )
+    return _with_open_ends(fit)
+
+
+def growth_by_chain(run: Run, provenance: Provenance, level: float) -> GrowthFit:
+    _varying(provenance.data)
+    surface, drop, options = growth_surface(run.draws), interval_drop(level), provenance.options
+    start = time.perf_counter()
+    log_ratio, error = growth_ratio(surface, run.loci, seed=options.fork(0).seed, threads=options.threads)
+    provenance = replace(provenance, work=replace(provenance.work, setup_seconds=time.perf_counter() - start))
+    growths, _, values, _ = surface.profile()
+    thetas = surface.theta * np.geomspace(0.1, 10, 201)
+    curve = surface(thetas, np.full(thetas.size, surface.growth))
+    is_drawn = np.isfinite(curve)
+    fit = GrowthFit(
+        theta=surface.theta,
+        interval=surface.theta_interval(drop),
+        level=level,
+        theta_error=surface.theta_error,
+        log_likelihood=None,
+        standard_error=error,
+        curve=LikelihoodCurve.of(thetas[is_drawn], Estimates.exact(curve[is_drawn]), provenance),
+        growth_interval=surface.growth_interval(drop),
+        statistic=2 * log_ratio,
+        p_value=growth_p_value(2 * log_ratio, provenance.data.loci),
+        profile=(growths, values),
+        _fitted_growth=surface.growth,
+        _provenance=provenance,
+    )
+    return _with_open_ends(fit)
+
+
+def _varying(summary: DataSummary) -> DataSummary:
+    if summary.mutations == 0:
+        raise InputError("data without variation say nothing about growth")
+    return summary
+
+
+def _with_open_ends(fit: GrowthFit) -> GrowthFit:
+    """Where the search ran out before the likelihood fell, the ends or the estimates are infinite."""
+    still_rises = math.log1p(fit.growth) > FASTEST - 0.5
+    if not still_rises and fit.growth_interval[1] < math.inf:
+        return fit
+    note = f"The data do not bound growth or θ from above: rates up to {MAX_GROWTH:,.0f} fit about as well."
+    return replace(
+        fit,
+        theta=math.inf if still_rises else fit.theta,
+        interval=(fit.interval[0], math.inf),
+        growth_interval=(fit.growth_interval[0], math.inf),
+        _fitted_growth=math.inf if still_rises else fit.growth,
+        _provenance=replace(fit._provenance, remarks=(note, *fit._provenance.remarks)),
     )

@@ -4,15 +4,19 @@ Data that follow the model are refused in under 1% of runs, which ``benches/guar
 """
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
 from coalescent import _core
 from coalescent._util.checks import truth
+from coalescent._util.wording import listed
+from coalescent.alignments.tallies import Tally
 from coalescent.descriptive.structure import measure_structure
 from coalescent.descriptive.variation import Variation
+from coalescent.engines.joining import join_linked
 from coalescent.errors import InputError
-from coalescent.samples.data import Data, about_locus, checked_data, sequences_of
+from coalescent.samples.data import Data, about_locus, checked_data, samples_of, sequences_of
 from coalescent.samples.loci import Loci
 from coalescent.samples.sample import Sample
 
@@ -22,9 +26,11 @@ MISSING_TWINS = 5.2
 MAX_ROWS_COMPARED = 1000
 
 
-def checked_sample(sample: object, *, pool: bool = False, random_sample: bool = False) -> Data | Loci:
-    """The data for an estimate under one population. Either keyword may be the sample's own option."""
-    data = checked_data(sample, loci=True)
+def checked_sample(
+    sample: object, *, inheritance: str | None = None, pool: bool = False, random_sample: bool = False
+) -> Data | Loci:
+    """The data for an estimate under one population. Each keyword may instead be the sample's own option."""
+    data = declared(checked_data(sample, loci=True), inheritance)
     if not truth("random_sample", random_sample):
         refuse_haplotype_lists(data)
     if not truth("pool", pool):
@@ -32,9 +38,25 @@ def checked_sample(sample: object, *, pool: bool = False, random_sample: bool = 
     return data
 
 
+def declared(data: Data | Loci, inheritance: str | None) -> Data | Loci:
+    """The data with this mode of inheritance, and with any genes that share one genealogy joined."""
+    loci = [
+        each.with_options(inheritance=inheritance)
+        if inheritance is not None and isinstance(each, Sample)
+        else each
+        for each in samples_of(data)
+    ]
+    if not isinstance(data, Loci):
+        return loci[0]
+    if data.given_rates is None and len(joined := join_linked(loci)) < len(loci):
+        return joined[0]
+    return Loci(loci, data.given_rates)
+
+
 def refuse_haplotype_lists(data: Data | Loci) -> None:
     missing = [
-        0.0 if each.has_counts or each.random_sample else missing_twins(each) for each in sequences_of(data)
+        0.0 if each.has_counts or each.random_sample or not each.phased else missing_twins(each)
+        for each in sequences_of(data)
     ]
     if not missing:
         return
@@ -91,3 +113,14 @@ def _refuse_structure(data: Data | Loci) -> None:
             "with --by-population (in Python, sample.by_population()), or all as one with --pool "
             "(pool=True)"
         )
+
+
+def checked_tallies(tallies: Sequence[Tally], *, pool: bool) -> Sequence[Tally]:
+    """Counts of alleles do not show whether populations differ, so the user must say."""
+    labels = list(dict.fromkeys(label for tally in tallies for label in tally.populations))
+    if len(labels) > 1 and not truth("pool", pool):
+        raise InputError(
+            f"the data come from several populations ({listed(labels)}), but the model is one. Choose one "
+            "with --population (in Python, population=), or analyse all as one with --pool (pool=True)"
+        )
+    return tallies

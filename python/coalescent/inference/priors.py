@@ -9,6 +9,7 @@ import numpy as np
 from coalescent._util.arrays import Floats
 from coalescent._util.digits import significant
 from coalescent._util.spline import Spline
+from coalescent.engines.mcmc import LogPrior
 from coalescent.engines.protocols import LikelihoodEngine
 from coalescent.errors import InputError
 from coalescent.models.grids import MAX_THETA, MIN_THETA
@@ -67,6 +68,10 @@ class ThetaPrior:
         low, high = np.log(np.clip(support, MIN_THETA, MAX_THETA)).tolist()
         return low, high
 
+    def table(self) -> LogPrior | None:
+        """The prior as the Markov chain takes it, whose own default is the same as ours."""
+        return None if self.given is None else LogPrior.tabulated(self.log_density, *self.log_bounds)
+
     def log_density(self, logs: Floats) -> Floats:
         """The log of the density of ln θ, up to a constant."""
         if self.given is not None:
@@ -86,26 +91,21 @@ class Density:
         return np.exp(np.interp(shares, np.cumsum(self.mass) - self.mass / 2, self.logs))
 
 
-def integrate(engine: LikelihoodEngine, prior: ThetaPrior, blur: float = 0.0) -> Density:
+def integrate(engine: LikelihoodEngine, prior: ThetaPrior) -> Density:
     """Widens the range of θ until it holds the posterior."""
     guess, spread = engine.guess()
     bottom, top = prior.log_bounds
-    flattening = None
     centre = min(max(math.log(guess or 0.1), bottom), top)
-    spread = math.hypot(spread, blur)
     low, high = max(centre - 5 * spread, bottom), min(centre + 5 * spread, top)
     for _ in range(60):
         nodes = np.linspace(low, high, max(NODES, int(4 * (high - low))))
         curve = Spline(nodes, engine.curve(np.exp(nodes)).log_likelihood)
-        # Later passes may look only at a tail, where the curvature is not that of the peak.
-        if flattening is None:
-            flattening = 1 + blur**2 * curve.sharpness() if blur else 1.0
         inner = (low, high)
         # Three passes close in on a prior that is far narrower than the likelihood.
         for _ in range(3):
             edges = np.linspace(*inner, FINE + 1)
             logs = (edges[1:] + edges[:-1]) / 2
-            values = curve(logs) / flattening + prior.log_density(logs)
+            values = curve(logs) + prior.log_density(logs)
             alive = np.flatnonzero(values >= values.max() - 2 * DEPTH)
             inner = (edges[max(alive[0] - 1, 0)], edges[min(alive[-1] + 2, FINE)])
         floor = values.max() - DEPTH

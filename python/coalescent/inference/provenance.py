@@ -3,16 +3,26 @@
 from dataclasses import dataclass
 from typing import Self
 
+import numpy as np
+
 from coalescent._util.wording import counted
+from coalescent.alignments.patterns import Patterns
+from coalescent.engines.finite_sites import Run
+from coalescent.engines.mcmc import Genealogies
 from coalescent.engines.options import RunOptions
 from coalescent.engines.protocols import Work
+from coalescent.errors import InputError
+from coalescent.gene_trees.conflicts import REFUSAL_P
+from coalescent.gene_trees.fitch import fewest_changes
 from coalescent.gene_trees.treatment import Treatment
 from coalescent.models.model import Model, Mutation
 from coalescent.samples.alleles import AlleleCounts
 from coalescent.samples.data import Data, each_locus, merged_notes
-from coalescent.samples.loci import Loci
+from coalescent.samples.loci import Loci, Scaling
+from coalescent.samples.sample import Sample
 
 _ACTIONS = {"split": "; conflicting sites split", "drop": "; conflicting sites dropped"}
+_FORCED = "The result is unreliable: the conflicts between sites look like recombination."
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -23,6 +33,7 @@ class DataSummary:
     length: int | None
     mutations: int
     mutation: Mutation
+    analysed_share: float = 1.0
     loci: int = 1
     root: str | None = None
     inheritance: str | None = None
@@ -34,7 +45,7 @@ class DataSummary:
     def of(cls, data: Data | Loci) -> Self:
         """The data under infinite sites, or under infinite alleles if they are counts."""
         if isinstance(data, Loci):
-            return cls.of_loci(data, each_locus(data, cls.of), data.length)
+            return cls.of_loci(data, each_locus(data, cls.of), Scaling(data.rates, data.length, data.notes))
         if isinstance(data, AlleleCounts):
             return cls(
                 n=data.n,
@@ -48,6 +59,7 @@ class DataSummary:
             length=data.length,
             mutations=data.treatment.mutations,
             mutation=Mutation.INFINITE_SITES,
+            analysed_share=data.analysed_share,
             root=data.root,
             inheritance=data.inheritance,
             treatment=data.treatment,
@@ -56,16 +68,43 @@ class DataSummary:
         )
 
     @classmethod
-    def of_loci(cls, loci: Loci, parts: list[Self], length: int | None) -> Self:
+    def of_run(cls, data: Data | Loci, run: Run) -> Self:
+        """The data as the Markov chain saw them, with every column."""
+        parts = []
+        for sample, locus, trees in zip(run.samples, run.loci, run.draws.genealogies, strict=True):
+            treatment = _treatment_if_any(sample)
+            is_forced = bool(treatment and (treatment.recombination_p or 1) <= REFUSAL_P)
+            parts.append(
+                cls(
+                    n=sample.n,
+                    length=sample.patterns.length,
+                    mutations=_parsimony_count(sample, treatment, locus.patterns, trees),
+                    mutation=Mutation.HKY,
+                    analysed_share=sample.patterns.analysed_share,
+                    root=sample.root,
+                    inheritance=sample.inheritance,
+                    treatment=treatment,
+                    reliable=not is_forced,
+                    notes=((_FORCED,) if is_forced else ()) + sample.reading_notes,
+                )
+            )
+        if isinstance(data, Loci):
+            return cls.of_loci(data, parts, data.scaled([each.patterns for each in run.samples]))
+        return parts[0]
+
+    @classmethod
+    def of_loci(cls, loci: Loci, parts: list[Self], scaling: Scaling) -> Self:
         return cls(
             n=loci.n,
-            length=length,
+            length=scaling.length,
             mutations=sum(part.mutations for part in parts),
             mutation=parts[0].mutation,
+            # Rates that do not come from lengths already allow for the sites left out.
+            analysed_share=parts[0].analysed_share if scaling.length else 1.0,
             loci=len(parts),
             inheritance=parts[0].inheritance,
             reliable=all(part.reliable for part in parts),
-            notes=merged_notes(loci, [part.notes for part in parts]) + loci.notes,
+            notes=merged_notes(loci, [part.notes for part in parts]) + scaling.notes,
         )
 
     def __str__(self) -> str:
@@ -76,9 +115,35 @@ class DataSummary:
             sequences += f" of {self.length:,} sites"
         if self.mutation is Mutation.INFINITE_ALLELES:
             return f"{sequences}, {counted(self.mutations + 1, 'allele')}, infinite-alleles model"
-        action = _ACTIONS.get(self.treatment.action, "") if self.treatment else ""
         root = f", root {self.root}" if self.root else ""
+        if self.mutation is Mutation.HKY:
+            return f"{sequences}, at least {mutations}{root}"
+        action = _ACTIONS.get(self.treatment.action, "") if self.treatment else ""
         return f"{sequences}, {mutations}{root}{action}"
+
+
+def _treatment_if_any(sample: Sample) -> Treatment | None:
+    """The chain needs no gene tree, so it does not matter if there can be none."""
+    try:
+        return sample.treatment if sample.conflicts != "drop" else None
+    except InputError:
+        return None
+
+
+def _parsimony_count(
+    sample: Sample, treatment: Treatment | None, patterns: Patterns, trees: Genealogies
+) -> int:
+    """The mutations of the gene tree, and the fewest that the columns outside it need on some drawn trees."""
+    outside = np.bitwise_and.reduce(patterns.cells, axis=0) == 0
+    if treatment:
+        outside &= ~np.isin(patterns.positions, sample.positions)
+    count = treatment.mutations if treatment else 0
+    if not outside.any():
+        return count
+    tips = np.repeat(patterns.cells[:, outside], patterns.counts, axis=0)
+    return count + min(
+        fewest_changes(tips, trees.children[draw]) for draw in np.argsort(np.diff(trees.offsets))[:5]
+    )
 
 
 @dataclass(frozen=True)

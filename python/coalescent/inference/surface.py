@@ -20,7 +20,7 @@ from coalescent.models.grids import MAX_POINTS, checked_thetas
 from coalescent.models.model import Model
 from coalescent.results.display import by_row
 from coalescent.samples.data import Data, checked_data, samples_of
-from coalescent.samples.limits import UNCORRECTED, past_limit
+from coalescent.samples.limits import past_limit
 from coalescent.samples.loci import Loci
 
 
@@ -79,7 +79,7 @@ def likelihood_surface(
     if not 0 < points.size * rates.size <= MAX_POINTS:
         raise InputError(f"a surface has from 1 to {MAX_POINTS:,} points")
     data, model = checked_data(sample, loci=True), Model(fit_growth=True)
-    summary, doubts = DataSummary.of(data), past_limit(data, UNCORRECTED)
+    summary, doubts = DataSummary.of(data), past_limit(data)
     grid_thetas, grid_growths = (axis.ravel() for axis in np.meshgrid(points, rates))
     parts, work = [], []
     for index, locus in enumerate(samples_of(data)):

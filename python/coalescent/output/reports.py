@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 from coalescent._core import __version__
 from coalescent._util.files import PathLike, as_text_cell, write_text
 from coalescent._util.wording import printable
+from coalescent.io.outputs import protect_data
 from coalescent.output.figures import figure_of, rendered
 from coalescent.results.display import Displayed
 
@@ -79,8 +80,10 @@ def report(
     *,
     sample: "Sample | None" = None,
     command: str | None = None,
+    force: bool = False,
 ) -> None:
     """Writes a page with a result, or several by title, its pictures, and a summary of ``sample``."""
+    protect_data(path, force=force)
     results = result if isinstance(result, Mapping) else {"": result}
     write_text(path, page(sections(results, [sample] if sample else [], command)))
 

@@ -1,6 +1,5 @@
 """Distributions of positive quantities, as histograms that are even in the log: scaling one is a shift."""
 
-import math
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -52,6 +51,16 @@ class Histograms:
         )
         return Histograms(logs.min() - BIN_WIDTH / 2, mass[None] / mass.sum())
 
+    @staticmethod
+    def of_draws(*blocks: Floats) -> "Histograms":
+        """A row for each row of equally weighted, positive draws. The blocks may differ in their numbers."""
+        logs = [np.log(block) for block in blocks if block.size]
+        origin = min(block.min() for block in logs) - BIN_WIDTH / 2
+        bins = [((block - origin) / BIN_WIDTH).astype(np.int32) for block in logs]
+        width = max(block.max() for block in bins) + 1
+        rows = [np.bincount(row, minlength=width) / row.size for block in bins for row in block]
+        return Histograms(origin, np.array(rows))
+
     def trimmed(self) -> "Histograms":
         used = np.flatnonzero(self.mass.any(axis=0))
         return Histograms(self.origin + BIN_WIDTH * used[0], self.mass[:, used[0] : used[-1] + 1])
@@ -72,11 +81,6 @@ class Histograms:
         size = self.mass.shape[1] + factor.mass.shape[1] - 1
         mass = np.fft.irfft(np.fft.rfft(self.mass, size) * np.fft.rfft(factor.mass, size), size)
         return Histograms(self.origin + factor.origin + BIN_WIDTH / 2, np.where(mass > 1e-13, mass, 0))
-
-    def blurred(self, sd: float) -> "Histograms":
-        """Each quantity times an independent log-normal one of median 1."""
-        scores = np.linspace(-4, 4, 2 * math.ceil(4 * sd / BIN_WIDTH) * 8 + 1)
-        return self.times(Histograms.of(sd * scores, np.exp(-(scores**2) / 2))) if sd else self
 
     def distributions(self, level: float) -> list[Distribution]:
         values = np.exp(self.origin + BIN_WIDTH * (np.arange(self.mass.shape[1]) + 0.5))

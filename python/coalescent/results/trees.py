@@ -1,14 +1,14 @@
-"""Whole genealogies of the user's sequences, as Newick and as tskit tree sequences."""
+"""Whole genealogies of the user's sequences, as Newick, as NEXUS and as tskit tree sequences."""
 
-from dataclasses import dataclass, replace
-from typing import Any, Self
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
-from coalescent._util.arrays import Floats, Integers
+from coalescent._util.arrays import Floats, Integers, Positions
 from coalescent._util.extras import require
 from coalescent._util.wording import newick_label
-from coalescent.gene_trees.hidden import HIDDEN
 from coalescent.results.units import time_unit
 from coalescent.samples.sample import Sample
 
@@ -39,24 +39,11 @@ class Tree:
     length: float
     time_unit: str
 
-    def scaled(self, factor: float) -> Self:
-        """With every time multiplied by ``factor``."""
-        mutations = tuple(replace(each, time=factor * each.time) for each in self.mutations)
-        return replace(self, times=factor * self.times, mutations=mutations)
-
     def newick(self) -> str:
-        parts = [newick_label(name) for name in self.names]
-        # A stack of what is still to write keeps this linear, however deep the tree is.
-        stack: list[int | str] = [";", len(self.times) - 1]
-        pieces, times, children = [], self.times.tolist(), self.children.tolist()
-        while stack:
-            item = stack.pop()
-            if isinstance(item, str) or item < len(parts):
-                pieces.append(item if isinstance(item, str) else parts[item])
-                continue
-            a, b = children[item - len(parts)]
-            stack += [f":{times[item] - times[b]:.8g})", b, f":{times[item] - times[a]:.8g},", a, "("]
-        return "".join(pieces)
+        return newick([newick_label(name) for name in self.names], self.children, self.times)
+
+    def nexus(self) -> str:
+        return nexus([self])
 
     def tree_sequence(self) -> Any:
         """With the mutations, and each sequence's name in its node's metadata. Needs the extra ``tskit``."""
@@ -81,6 +68,89 @@ class Tree:
         return tables.tree_sequence()
 
 
+@dataclass(frozen=True, eq=False)
+class SummaryTree:
+    """The drawn topology whose clades are best supported, timed by the posterior of each clade's ancestor.
+
+    Its nodes are numbered as in `Tree`. ``times`` holds their median ages in ``time_unit``, ``intervals`` the
+    ends at ``level``, and ``support`` the posterior probability of each clade, which is 1 for a tip.
+    """
+
+    names: tuple[str, ...]
+    children: Integers
+    times: Floats
+    intervals: Floats
+    support: Floats
+    level: float
+    time_unit: str
+
+    def newick(self) -> str:
+        """The tree with each clade's support as its label."""
+        supports = [f"{support:.3f}" for support in self.support[len(self.names) :]]
+        return newick([*map(newick_label, self.names), *supports], self.children, self.times)
+
+    def nexus(self) -> str:
+        """The tree with its supports and intervals, as FigTree reads them."""
+        labels = [str(tip + 1) for tip in range(len(self.names))]
+        for support, age, (low, high) in list(zip(self.support, self.times, self.intervals, strict=True))[
+            len(labels) :
+        ]:
+            labels.append(
+                f"[&posterior={support:.4f},height={age:.6g},height_interval={{{low:.6g},{high:.6g}}}]"
+            )
+        return _nexus(self.names, self.time_unit, [newick(labels, self.children, self.times)])
+
+    def tree_sequence(self) -> Any:
+        """The tree alone, without mutations. Needs the extra ``tskit``."""
+        return Tree(self.names, self.children, self.times, (), 0.0, 1.0, self.time_unit).tree_sequence()
+
+
+def newick(labels: Sequence[str], children: Integers, times: Floats) -> str:
+    """``labels`` are those of the tips, and then of the other nodes if they have any."""
+    tips, pairs, ages = len(children) + 1, children.tolist(), times.tolist()
+    # A stack of what is still to write keeps this linear, however deep the tree is.
+    stack: list[int | str] = [";", len(ages) - 1]
+    pieces = []
+    while stack:
+        item = stack.pop()
+        if isinstance(item, str) or item < tips:
+            pieces.append(item if isinstance(item, str) else labels[item])
+            continue
+        (a, b), label = pairs[item - tips], labels[item] if item < len(labels) else ""
+        stack += [f":{ages[item] - ages[b]:.8g}){label}", b, f":{ages[item] - ages[a]:.8g},", a, "("]
+    return "".join(pieces)
+
+
+def nexus(trees: Sequence[Tree]) -> str:
+    """Genealogies of one sample, as a NEXUS file."""
+    numbers = [str(tip + 1) for tip in range(len(trees[0].names))]
+    return _nexus(
+        trees[0].names, trees[0].time_unit, [newick(numbers, tree.children, tree.times) for tree in trees]
+    )
+
+
+def _nexus(names: Sequence[str], time_unit: str, trees: list[str]) -> str:
+    # NEXUS takes a hyphen for punctuation, so every name is quoted.
+    quoted = ["'" + " ".join(name.split()).replace("'", "''") + "'" for name in names]
+    lines = ["#NEXUS", f"[Times are in {time_unit}.]", "BEGIN TAXA;", f"DIMENSIONS NTAX={len(names)};"]
+    lines += ["TAXLABELS", *quoted, ";", "END;", "BEGIN TREES;", "TRANSLATE"]
+    lines += [",\n".join(f"{number} {name}" for number, name in enumerate(quoted, 1)), ";"]
+    lines += [f"TREE tree_{number} = [&R] {tree}" for number, tree in enumerate(trees, 1)]
+    return "\n".join([*lines, "END;", ""])
+
+
+def tskit_positions(
+    positions: Positions, sites: int | None, distinct: bool = True
+) -> tuple[Positions, float]:
+    """The positions of mutations that are at ``distinct`` sites or not, and a length that holds them all."""
+    if positions.dtype.kind != "f":
+        return positions, float(max(positions.max(initial=0), sites or 0) + 1)
+    if not distinct:
+        return positions, 1.0
+    # Rounding may have given two sites one position, which tskit would take for one site.
+    return positions * (1 - 1e-9) + 1e-14 * np.arange(positions.size), 1.0
+
+
 def labelled(sample: Sample, theta: float, drawn: list[Any], rng: np.random.Generator) -> list[Tree]:
     """From the core's trees, whose tips are in order of the gene tree's nodes."""
     tree, names = sample.gene_tree, sample.sequence_names
@@ -88,12 +158,8 @@ def labelled(sample: Sample, theta: float, drawn: list[Any], rng: np.random.Gene
     renamed = np.append(
         np.argsort(np.repeat(tree.row_nodes, sample.row_counts), kind="stable"), np.arange(n, 2 * n - 1)
     )
-    positions = tree.positions
-    if positions.dtype.kind == "f" and sample.treatment.action != "split":
-        # Rounding may have given two sites one position, which tskit would take for one site.
-        positions = positions * (1 - 1e-9) + 1e-14 * np.arange(positions.size)
-    length = (
-        1.0 if positions.dtype.kind == "f" else float(max(positions.max(initial=0), sample.length or 0) + 1)
+    positions, length = tskit_positions(
+        tree.positions, sample.length, distinct=sample.treatment.action != "split"
     )
     trees = []
     for children, times, events in drawn:
@@ -105,8 +171,6 @@ def labelled(sample: Sample, theta: float, drawn: list[Any], rng: np.random.Gene
         mutations = []
         for node, into, time, below in reversed(events):
             site = shuffled[max(node, into) - 1]
-            if tree.columns[site] == HIDDEN:
-                continue
             old, new = tree.alleles[site][:: 1 if node > into else -1].tolist()
             mutations.append(
                 Mutation(positions[site].item(), int(renamed[below]), max(time, times[below]), old, new)

@@ -1,33 +1,32 @@
-"""The homoplasy up to which each quantity is given by default."""
+"""The homoplasy up to which figures that take no account of hidden mutations are given by default."""
 
 from coalescent.errors import ConflictError
-from coalescent.gene_trees.conflicts import MAX_HOMOPLASY, SPLIT
-from coalescent.samples.data import Data, sequences_of
+from coalescent.gene_trees.conflicts import SPLIT
+from coalescent.samples.data import Data, each_locus
 from coalescent.samples.loci import Loci
+from coalescent.samples.sample import Sample
 
-FEW_SEQUENCES = 20
-UNCORRECTED = "a figure that is not corrected for hidden mutations"
-# With few sequences, and with more. No gene tree is made past the limit for θ.
-LIMITS = {"θ": (MAX_HOMOPLASY,) * 2, "growth": (0.2, 0.4), "ages": (0.4, 0.5), UNCORRECTED: (0.3, 0.3)}
+MAX_HOMOPLASY = 0.3
 
 
-def past_limit(data: Data | Loci, quantity: str) -> tuple[str, ...]:
-    """Past a quantity's limit the default refuses, and a forced split gets this reason for doubt."""
-    doubts = []
-    for number, sample in enumerate(sequences_of(data), 1):
-        if sample.treatment.action != "split":
-            continue
-        homoplasy, limit = sample.treatment.homoplasy or 0.0, LIMITS[quantity][sample.n >= FEW_SEQUENCES]
-        if homoplasy > limit and sample.treatment.reliable:
-            where = f" at locus {number}" * isinstance(data, Loci)
-            reason = (
-                f"too many changes are repeats{where} for {quantity} (homoplasy h = {homoplasy:.2f}, above "
-                f"{limit:.2f})"
-            )
-            if sample.conflicts == "auto":
-                raise ConflictError(
-                    f"{reason}. You can estimate θ alone with mle, use a program with a finite-sites model, "
-                    f"or force an unreliable result: {SPLIT}."
-                )
-            doubts.append(f"The result is unreliable: {reason}.")
-    return tuple(doubts[:1])
+def past_limit(data: Data | Loci) -> tuple[str, ...]:
+    """Past the limit the default refuses, and a forced split gets this reason for doubt."""
+    return tuple(filter(None, each_locus(data, _doubt)))[:1]
+
+
+def _doubt(sample: Data) -> str | None:
+    if not isinstance(sample, Sample) or sample.treatment.action != "split" or not sample.treatment.reliable:
+        return None
+    homoplasy = sample.treatment.homoplasy or 0.0
+    if homoplasy <= MAX_HOMOPLASY:
+        return None
+    reason = (
+        "too many changes are repeats for a figure that does not allow for hidden mutations "
+        f"(homoplasy h = {homoplasy:.2f}, above {MAX_HOMOPLASY:.2f})"
+    )
+    if sample.conflicts == "auto":
+        raise ConflictError(
+            f"{reason}. Use mle, posterior or ancestry, which allow for them, or force an unreliable result: "
+            f"{SPLIT}."
+        )
+    return f"The result is unreliable: {reason}."

@@ -1,10 +1,9 @@
 """Several independent loci that share one θ and one growth rate."""
 
 from collections.abc import Collection, Sequence
-from copy import copy
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 from coalescent._util.checks import number_between
 from coalescent.alignments.patterns import Patterns
@@ -78,11 +77,6 @@ class Loci:
     @property
     def notes(self) -> tuple[str, ...]:
         return self._scaling.notes
-
-    def _with_samples(self, samples: Sequence[Sample | AlleleCounts]) -> Self:
-        loci = copy(self)
-        vars(loci).update(samples=tuple(samples))
-        return loci
 
     @property
     def n(self) -> int:

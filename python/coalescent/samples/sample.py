@@ -279,12 +279,6 @@ class Sample:
         """The same data with other options."""
         return self._from_alignment(self._given, self.source, self._options | changes)
 
-    def _with_tree(self, tree: GeneTree) -> Self:
-        """A copy that is analysed through another tree."""
-        sample = copy(self)
-        vars(sample).update(_treated=(tree, self.treatment))
-        return sample
-
     def by_population(self) -> dict[str, Self]:
         """The sample from each population that has two sequences or more."""
         return {

@@ -9,7 +9,7 @@ from coalescent._util.arrays import Alleles, Integers
 from coalescent._util.wording import listed
 from coalescent.alignments.alignment import BINARY
 from coalescent.errors import InputError
-from coalescent.samples.limits import UNCORRECTED, past_limit
+from coalescent.samples.limits import past_limit
 from coalescent.samples.sample import Sample
 
 DEFAULT_STATISTICS = ("pi", "ss", "D", "thetaH", "H", "pi_within", "pi_between")
@@ -70,7 +70,7 @@ def summarise(
 
 def _on_tree(sample: Sample) -> tuple[Alleles, Integers, Alleles | None]:
     """The gene tree's haplotypes with a 0/1 column for each mutation, that of each row, and the root's."""
-    past_limit(sample, UNCORRECTED)
+    past_limit(sample)
     tree = sample.gene_tree
     nodes, rows = np.unique(tree.row_nodes, return_inverse=True)
     carries = np.zeros((len(tree.parents), len(nodes)), np.uint8)

@@ -23,7 +23,7 @@ from coalescent.models.grids import checked_theta
 from coalescent.models.process import Process
 from coalescent.samples.alleles import AlleleCounts
 from coalescent.samples.data import Data, checked_data
-from coalescent.samples.limits import UNCORRECTED, past_limit
+from coalescent.samples.limits import past_limit
 
 
 @dataclass(frozen=True, eq=False)
@@ -158,9 +158,9 @@ def mean(
         process=process,
     )
     engine = choose_engine(sample, model, options, Need.WEIGHTS)
-    shapes, doubts = set(), past_limit(sample, UNCORRECTED)
     # The last row stands for no event.
     kinds = np.array([*engine.law.kinds, (-1, -1, 0)]) if isinstance(engine, SampledProcess) else None
+    shapes, doubts = set(), past_limit(sample)
 
     def evaluate(weighted: Flags, roots: Integers, *events: Floats) -> Floats:
         # A draw without weight is no genealogy, so the function is shown another in its place.

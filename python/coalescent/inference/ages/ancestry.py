@@ -1,33 +1,40 @@
 """`ancestry`: the ages of a sample's ancestors and mutations."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from coalescent._util.arrays import Integers
 from coalescent._util.checks import positive_number
+from coalescent._util.files import PathLike
 from coalescent._util.memory import DEFAULT_GB
 from coalescent._util.wording import listed
+from coalescent.engines.choice import Need, choose_method
 from coalescent.engines.methods import Method
 from coalescent.engines.options import RunOptions
 from coalescent.errors import InputError
-from coalescent.inference.ages import weighted
-from coalescent.inference.ages.past import Past, Question
+from coalescent.inference.ages import chained, weighted
+from coalescent.inference.ages.past import Question
 from coalescent.inference.ages.result import Age, Ancestry, LineageAge, MutationAge
 from coalescent.inference.clock import Clock, Rate
-from coalescent.inference.correction import Correction, corrected
 from coalescent.inference.guards import checked_sample
 from coalescent.inference.priors import Prior
+from coalescent.models.demography import Demography
 from coalescent.models.grids import checked_theta
 from coalescent.models.model import Model
+from coalescent.samples.data import sequences_of
 from coalescent.samples.sample import Sample
 
 
 def ancestry(
-    sample: Sample,
+    sample: Sample | Sequence[Sample],
     theta: float | None = None,
     *,
     growth: float = 0.0,
+    fit_growth: bool = False,
+    demography: Demography | None = None,
     prior: Prior | None = None,
     mutation_rate: Rate | None = None,
     site_mutation_rate: Rate | None = None,
@@ -43,6 +50,8 @@ def ancestry(
     seconds: float | None = None,
     standard_error: float | None = None,
     max_memory: float = DEFAULT_GB,
+    trace: PathLike | None = None,
+    force: bool = False,
     random_seed: int | None = None,
     num_threads: int | None = None,
 ) -> Ancestry:
@@ -52,8 +61,8 @@ def ancestry(
     ----------
     theta, prior
         θ, or else a frozen ``scipy.stats`` prior over which to integrate; by default the density 1/θ.
-    growth
-        The exponential growth rate, per 4N generations.
+    growth, fit_growth, demography
+        A known exponential rate per 4N generations, or the choice to integrate over it, or a known history.
     mutation_rate, site_mutation_rate
         Per year, for the locus or for a site; either adds ages in years. It is a number, a (mean, sd) that is
         taken as log-normal, or a frozen ``scipy.stats`` distribution.
@@ -63,18 +72,16 @@ def ancestry(
     groups
         By name, the sequences whose common ancestor is wanted: a list of their names, or a population's
         label.
-    correct
-        Whether to allow for hidden mutations where sites were split.
 
-    The other options are those of `likelihood`.
+    The other options are those of `mle`.
     """
-    if not isinstance(sample, Sample):
-        raise InputError(f"ancestry needs one Sample, such as read() returns, not a {type(sample).__name__}")
+    data = checked_sample(sample, inheritance=inheritance, pool=pool, random_sample=random_sample)
+    if len(sequences_of(data)) != 1:
+        raise InputError("ancestry takes the sequences of one locus, since each has ancestors of its own")
+    sample = sequences_of(data)[0]
     if theta is not None and prior is not None:
         raise InputError("give θ or a prior for it, not both")
     level = positive_number("the level", level, below=1)
-    if inheritance is not None:
-        sample = sample.with_options(inheritance=inheritance)
     clock = Clock.checked(
         mutation_rate=mutation_rate,
         site_mutation_rate=site_mutation_rate,
@@ -82,6 +89,7 @@ def ancestry(
         inheritance=sample.inheritance,
     )
     if clock:
+        # A rate per site without a length is refused before the work.
         clock.log_locus_rates(sample.patterns.length, 1.0)
     options = RunOptions.checked(
         method=method,
@@ -89,6 +97,9 @@ def ancestry(
         seconds=seconds,
         standard_error=standard_error,
         max_memory=max_memory,
+        correct=correct,
+        trace=trace,
+        force=force,
         random_seed=random_seed,
         num_threads=num_threads,
     )
@@ -98,19 +109,8 @@ def ancestry(
         groups=_members(sample, groups or {}),
         in_mutations=clock is not None,
     )
-    checked_sample(sample, pool=pool, random_sample=random_sample)
-    model = Model.checked(growth=growth)
-
-    def answer(whole: Sample, options: RunOptions, correction: Correction) -> Ancestry:
-        return _summarise(
-            sample,
-            question,
-            weighted.draw_past(sample, whole, model, options, question, correction),
-            clock,
-            level,
-        )
-
-    return corrected(answer, sample, options, "ages", correct)
+    model = Model.checked(growth=growth, demography=demography, fit_growth=fit_growth)
+    return _answer(sample, model, question, clock, level, options)
 
 
 def _members(sample: Sample, groups: Mapping[str, Iterable[str] | str]) -> dict[str, Integers]:
@@ -130,8 +130,15 @@ def _members(sample: Sample, groups: Mapping[str, Iterable[str] | str]) -> dict[
     return members
 
 
-def _summarise(sample: Sample, question: Question, past: Past, clock: Clock | None, level: float) -> Ancestry:
-    sites, share = past.provenance.data.length, past.analysed_share
+def _answer(
+    sample: Sample, model: Model, question: Question, clock: Clock | None, level: float, options: RunOptions
+) -> Ancestry:
+    method, reasons = choose_method(sample, model, options, Need.AGES)
+    if method == "mcmc":
+        past = chained.draw_past(sample, model, options, question)
+    else:
+        past = weighted.draw_past(sample, model, options, question)
+    sites, share = past.provenance.data.length, past.provenance.data.analysed_share
     in_generations = past.times.distributions(level)
     years = clock.years(past.in_mutations, sites, share) if clock and past.in_mutations else None
     ages = zip(
@@ -156,7 +163,11 @@ def _summarise(sample: Sample, question: Question, past: Past, clock: Clock | No
         ancestral_states=past.ancestral_states,
         effective_size=size.distributions(level)[0] if size else None,
         size_unit=clock.size_unit if clock else None,
+        growth_posterior=past.growth.distributions(level)[0] if past.growth else None,
         _sample=sample,
         _resample=past.resample,
-        _provenance=past.provenance,
+        _log_locus_rates=clock.log_locus_rates(sites, share) if clock else None,
+        _run=past.run,
+        _analyse=partial(_answer, sample, model, question, clock, level),
+        _provenance=replace(past.provenance, remarks=reasons),
     )

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from coalescent._util.arrays import Integers
+from coalescent.engines.finite_sites import Run
 from coalescent.inference.ages.result import Root
 from coalescent.inference.priors import Prior
 from coalescent.inference.provenance import Provenance
@@ -31,7 +32,7 @@ class Change(NamedTuple):
 
     position: float
     alleles: tuple[str, str]
-    node: int
+    node: int | None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -52,8 +53,9 @@ class Past:
     ancestral_states: tuple[dict[str, Any], ...]
     ess: float
     resample: Callable[[int, int], list[Tree]]
-    analysed_share: float
     provenance: Provenance
+    growth: Histograms | None = None
+    run: Run | None = None
 
 
 def lineage_counts(n: int) -> list[int]:

@@ -4,15 +4,20 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
+
+from coalescent._util.arrays import Floats
 from coalescent._util.checks import resolve_seed, whole_number
 from coalescent._util.digits import columns, significant
+from coalescent.engines.mcmc import summaries
 from coalescent.inference.correction import Corrected
 from coalescent.results.display import flat
 from coalescent.results.histograms import Distribution
-from coalescent.results.trees import Tree
+from coalescent.results.trees import SummaryTree, Tree
 from coalescent.samples.sample import Sample
 
 SHOWN_MUTATIONS = 10
+SUMMARISED_TREES = 1000
 MAX_TREE_NODES = 50_000_000
 
 
@@ -46,13 +51,14 @@ class Age:
 
 @dataclass(frozen=True, eq=False)
 class MutationAge(Age):
-    """The age of the mutation between two ``alleles`` at a ``position`` of the user's data. A
-    split site has several.
+    """The age of a mutation between two ``alleles`` at a ``position`` of the user's data.
+
+    A site that changed several times has several. ``node`` is that of the gene tree, under infinite sites.
     """
 
     position: float
     alleles: tuple[str, str]
-    node: int
+    node: int | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,11 +70,12 @@ class LineageAge(Age):
 
 @dataclass(frozen=True)
 class Root:
-    """A ``node`` of the gene tree as the ancestor: its ``sequence`` at the variable sites, and
-    the rows that have it.
+    """A possible ancestor, with its ``sequence`` at the variable sites and the ``names`` that have it.
+
+    ``node`` is that of the gene tree, under infinite sites.
     """
 
-    node: int
+    node: int | None
     probability: float
     sequence: str
     names: tuple[str, ...]
@@ -82,6 +89,8 @@ class Ancestry(Corrected):
     ----------
     theta, theta_posterior, prior
         θ if it was given; otherwise its posterior, over which all else is integrated, and the prior.
+    growth_posterior
+        That of the growth rate, if it was integrated over.
     tmrca, tmrca_years
         The age of the common ancestor, in 4N generations and in years.
     mutation_ages, groups, lineages_through_time
@@ -97,6 +106,7 @@ class Ancestry(Corrected):
     theta: float | None
     theta_posterior: Distribution | None
     prior: str | None
+    growth_posterior: Distribution | None
     level: float
     ess: float
     tmrca: Distribution
@@ -110,6 +120,12 @@ class Ancestry(Corrected):
     size_unit: str | None
     _resample: Callable[[int, int], list[Tree]] = field(repr=False)
     _sample: Sample = field(repr=False)
+    # One, or evenly spaced quantiles of an uncertain rate per year.
+    _log_locus_rates: Floats | None = field(repr=False)
+
+    @property
+    def growth(self) -> float:
+        return self.growth_posterior.median if self.growth_posterior else super().growth
 
     @property
     def unit(self) -> str:
@@ -125,16 +141,43 @@ class Ancestry(Corrected):
         return [{"age_of": name} | flat(age.to_dict()) for name, age in ages]
 
     def genealogies(self, count: int = 1, *, random_seed: int | None = None) -> list[Tree]:
-        """Genealogies from the posterior, resampled by weight from fresh draws."""
+        """Genealogies from the posterior: the chain's own, or else fresh ones resampled by weight."""
         most = MAX_TREE_NODES // (self.n + self.mutations)
         return self._resample(
             whole_number("the number of genealogies", count, 1, min(most, 100_000)), resolve_seed(random_seed)
         )
 
+    def summary_tree(self) -> SummaryTree:
+        """One tree with the support of its clades and the ages of their ancestors, in ``unit``."""
+        if self._run:
+            drawn = self._run.draws.genealogies[0]
+            children, times, thetas = drawn.children, drawn.times, drawn.thetas
+        else:
+            trees = self.genealogies(
+                min(SUMMARISED_TREES, MAX_TREE_NODES // (self.n + self.mutations)),
+                random_seed=self.random_seed,
+            )
+            children = np.array([tree.children for tree in trees], np.uint32)
+            times, thetas = np.array([tree.times for tree in trees]), np.array([tree.theta for tree in trees])
+        found = summaries.summary_tree(children, times)
+        ages = found.ages
+        if self._log_locus_rates is not None:
+            rates = np.exp(np.random.default_rng(0).choice(self._log_locus_rates, len(ages)))
+            ages = ages * (thetas / rates)[:, None]
+        low, median, high = np.quantile(ages, [(1 - self.level) / 2, 0.5, (1 + self.level) / 2], axis=0)
+        return SummaryTree(
+            names=self._sample.sequence_names,
+            children=found.children.astype(np.int64),
+            times=median,
+            intervals=np.column_stack([low, high]),
+            support=np.append(np.ones(self.n), found.support),
+            level=self.level,
+            time_unit=self.unit,
+        )
+
     def _answer(self) -> list[str]:
         lines = [
             f"TMRCA {Age(self.tmrca, self.tmrca_years).text(self.level, self.time_unit)}",
-            *self._beside(),
         ]
         lines += [
             f"ancestor of {name}: {age.text(self.level, self.time_unit)}" for name, age in self.groups.items()
@@ -147,6 +190,12 @@ class Ancestry(Corrected):
             if self.theta_posterior
             else given
         )
+        if self.growth_posterior:
+            low, high = map(significant, self.growth_posterior.interval)
+            lines.append(
+                f"growth {significant(self.growth)} per {self.time_unit} (posterior median), "
+                f"{100 * self.level:g}% interval {low} to {high}"
+            )
         if self.root == "unknown":
             best = self.roots[0]
             who = f"as in {best.names[0]}" if best.names else "not in the sample"
@@ -162,8 +211,8 @@ class Ancestry(Corrected):
                 ]
             )
         heading = (
-            f"the {len(rows) - 1} oldest of {self.mutations} mutations (the JSON has all):"
-            if self.mutations >= len(rows)
+            f"the {len(rows) - 1} oldest of {len(self.mutation_ages)} mutations (the JSON has all):"
+            if len(self.mutation_ages) >= len(rows)
             else "mutations:"
         )
         return [*lines, heading, columns(rows)] if self.mutations else lines

@@ -12,10 +12,8 @@ from coalescent.engines.choice import Need, choose_engine
 from coalescent.engines.importance.requests import AgesRequest, TreesRequest
 from coalescent.engines.options import Budget, RunOptions
 from coalescent.engines.protocols import Work
-from coalescent.gene_trees.hidden import HIDDEN, split_roots
 from coalescent.inference.ages.past import Change, Past, Question, lineage_counts
 from coalescent.inference.ages.roots import describe_roots
-from coalescent.inference.correction import Correction
 from coalescent.inference.priors import Density, ThetaPrior, integrate
 from coalescent.inference.provenance import DataSummary, Provenance
 from coalescent.models.model import Model
@@ -45,27 +43,25 @@ class Ages:
 
 
 def draw_past(
-    seen: Sample,
     sample: Sample,
     model: Model,
     options: RunOptions,
     question: Question,
-    correction: Correction,
 ) -> Past:
     method, tree = choose_engine(sample, model, options, Need.AGES).work.method, sample.gene_tree
     prior, planning, doubts = None, Work(method), tuple[str, ...]()
     if question.theta is None:
         prior = ThetaPrior(question.prior, tree.num_mutations > 0)
-        density, planning = _theta_posterior(sample, model, options, prior, correction)
+        density, planning = _theta_posterior(sample, model, options, prior)
         (thetas, weights), doubts = _quadrature(density), density.doubts
         theta = Histograms.of(density.logs, density.mass)
     else:
         thetas, weights = np.array([question.theta]), np.ones(1)
         theta = Histograms.of(np.log(thetas), weights)
     groups = [totals(tree.row_nodes, rows, len(tree.parents)).tolist() for rows in question.groups.values()]
-    drawn = draw_ages(sample, model, options, thetas, weights, groups, correction, question.in_mutations)
-    roots, states = describe_roots(seen, drawn.roots)
-    sites = zip(seen.gene_tree.positions.tolist(), seen.gene_tree.alleles.tolist(), strict=True)
+    drawn = draw_ages(sample, model, options, thetas, weights, groups, question.in_mutations)
+    roots, states = describe_roots(sample, drawn.roots)
+    sites = zip(sample.gene_tree.positions.tolist(), tree.alleles.tolist(), strict=True)
     work = Work.total([planning.as_setup_for(method), drawn.work])
     return Past(
         times=drawn.times,
@@ -79,20 +75,19 @@ def draw_past(
         roots=roots,
         ancestral_states=states,
         ess=drawn.ess,
-        resample=partial(draw_trees, sample, model, options, thetas, weights, correction),
-        analysed_share=sample.analysed_share,
-        provenance=Provenance(DataSummary.of(seen), model, options, work, doubts),
+        resample=partial(draw_trees, sample, model, options, thetas, weights),
+        provenance=Provenance(DataSummary.of(sample), model, options, work, doubts),
     )
 
 
 def _theta_posterior(
-    sample: Sample, model: Model, options: RunOptions, prior: ThetaPrior, correction: Correction
+    sample: Sample, model: Model, options: RunOptions, prior: ThetaPrior
 ) -> tuple[Density, Work]:
     budget = Budget(draws=10_000) if options.budget.is_fixed else Budget(standard_error=CURVE_ERROR)
     engine = choose_engine(
         sample, model, replace(options.fork(0), budget=budget, method="auto"), Need.POSTERIOR
     )
-    return integrate(engine, prior, correction.theta_sd), engine.work
+    return integrate(engine, prior), engine.work
 
 
 def _quadrature(density: Density) -> tuple[Floats, Floats]:
@@ -125,7 +120,6 @@ def draw_ages(
     thetas: Floats,
     weights: Floats,
     groups: list[list[int]],
-    correction: Correction,
     in_mutations: bool,
 ) -> Ages:
     tree = sample.gene_tree
@@ -148,15 +142,10 @@ def draw_ages(
 
     def finished(total: Histograms) -> Histograms:
         mutations, others = np.split(total.mass, [tree.num_mutations])
-        seen = replace(
-            total, mass=np.vstack([tree.share_in_chains(mutations)[tree.columns != HIDDEN], others])
-        )
-        return seen.blurred(correction.age_sd).scaled(math.log(correction.age_factor))
+        return replace(total, mass=np.vstack([tree.share_in_chains(mutations), others]))
 
     scaled = finished(sums[1]) if in_mutations else None
-    return Ages(
-        finished(sums[0]), scaled, levels, split_roots(tree, chances), 1 / inverse_ess, Work.total(work)
-    )
+    return Ages(finished(sums[0]), scaled, levels, chances, 1 / inverse_ess, Work.total(work))
 
 
 def draw_trees(
@@ -165,7 +154,6 @@ def draw_trees(
     options: RunOptions,
     thetas: Floats,
     weights: Floats,
-    correction: Correction,
     count: int,
     seed: int,
 ) -> list[Tree]:
@@ -186,8 +174,4 @@ def draw_trees(
             trees += labelled(
                 sample, theta, engine.gather(theta, TreesRequest(sample.gene_tree, wanted)).values, rng
             )
-    trees = [trees[place] for place in rng.permutation(len(trees))]
-    if not correction.hidden_mutations:
-        return trees
-    factors = correction.age_factor * rng.lognormal(0, correction.age_sd, len(trees))
-    return [tree.scaled(factor) for tree, factor in zip(trees, factors.tolist(), strict=True)]
+    return [trees[place] for place in rng.permutation(len(trees))]

@@ -1,6 +1,5 @@
 //! Bindings for the bundled data sets and for conflicting sites. A matrix has a row for each haplotype.
 
-use coalescent_core::infinite_sites::conflicts::replay::{self, Recurrence};
 use coalescent_core::infinite_sites::conflicts::{Sites, pairs, parsimony, phi};
 use coalescent_core::support::datasets::FILES;
 use numpy::ndarray::Array2;
@@ -8,7 +7,6 @@ use numpy::{IntoPyArray, PyArray2, PyReadonlyArray2};
 use pyo3::prelude::*;
 
 use crate::job;
-use crate::tree::Tree;
 
 type Alleles<'py> = PyReadonlyArray2<'py, u8>;
 
@@ -60,29 +58,10 @@ fn parsimony_search<'py>(
     Ok((found.ranks, changes.into_pyarray(py)))
 }
 
-/// The fields of the replays' `Tally`.
-#[pyfunction]
-fn replay_mutations(
-    py: Python<'_>,
-    tree: Tree,
-    lengths: Vec<f64>,
-    recurrence: (f64, f64),
-    count: u64,
-    seed: u64,
-    threads: usize,
-) -> PyResult<(Vec<usize>, Vec<usize>, usize, usize)> {
-    let recurrence = Recurrence { concentration: recurrence.0, transitions: recurrence.1 };
-    let tally = job::run(py, threads, None, |control| {
-        replay::replay(&tree.0, &lengths, recurrence, count, seed, control)
-    })?;
-    Ok((tally.dealt, tally.found, tally.pairs, tally.transitions))
-}
-
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(datasets, module)?)?;
     module.add_function(wrap_pyfunction!(conflicts_per_site, module)?)?;
     module.add_function(wrap_pyfunction!(sites_to_drop, module)?)?;
     module.add_function(wrap_pyfunction!(phi_p_value, module)?)?;
-    module.add_function(wrap_pyfunction!(replay_mutations, module)?)?;
     module.add_function(wrap_pyfunction!(parsimony_search, module)?)
 }

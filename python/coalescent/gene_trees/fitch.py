@@ -1,0 +1,16 @@
+"""The fewest changes that some columns need on a given genealogy."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from coalescent._util.arrays import Alleles
+
+
+def fewest_changes(tips: Alleles, children: ArrayLike) -> int:
+    """Fitch's count. A cell has a bit for each base that it may be, and parents follow their children."""
+    possible, changes = list(tips), 0
+    for left, right in np.asarray(children).tolist():
+        shared = possible[left] & possible[right]
+        changes += np.count_nonzero(shared == 0)
+        possible.append(np.where(shared == 0, possible[left] | possible[right], shared))
+    return int(changes)
