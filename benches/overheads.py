@@ -1,6 +1,7 @@
 """What a command or a call costs beyond its work, and the features that add to another's time."""
 
 import numpy as np
+from homoplasy import observed, simulated
 
 import coalescent as co
 from harness import (
@@ -14,7 +15,6 @@ from harness import (
     times,
     whole_command,
 )
-from homoplasy import observed, simulated
 
 args = arguments(__doc__)
 small, usual = co.datasets.load("wakeley-2009"), simulated_table(60, 10, 0, args.seed)

@@ -28,7 +28,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    options = keywords(args, mle) | {
+    options: dict[str, Any] = keywords(args, mle) | {
         "grid": args.grid,
         "inheritance": args.inheritance,
         "pool": bool(args.pool),

@@ -11,6 +11,6 @@ def fewest_changes(tips: Alleles, children: ArrayLike) -> int:
     possible, changes = list(tips), 0
     for left, right in np.asarray(children).tolist():
         shared = possible[left] & possible[right]
-        changes += np.count_nonzero(shared == 0)
+        changes += int(np.count_nonzero(shared == 0))
         possible.append(np.where(shared == 0, possible[left] | possible[right], shared))
-    return int(changes)
+    return changes

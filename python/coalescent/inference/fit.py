@@ -29,7 +29,7 @@ class Fit(Corrected):
     effective_size, effective_size_interval, size_unit
         N and whom it counts, if a mutation rate and a generation time were given.
     theta_dropped
-        Where many sites were split and not corrected for, a rough estimate with the conflicting sites dropped instead.
+        Where many sites were split and not corrected for, a rough estimate with them dropped instead.
     """
 
     figures: ClassVar[tuple[str, ...]] = ("theta", "interval", "theta_per_site", "log_likelihood")

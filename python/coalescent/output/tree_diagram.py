@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from coalescent._util.wording import counted, listed, newick_label
-from coalescent.inference.ages.result import Ancestry
 from coalescent.results.display import Displayed
 from coalescent.samples.sample import Sample
 
@@ -25,18 +24,13 @@ class Branch:
 
 
 class TreeDiagram(Displayed):
-    """A sample's gene tree, with the mutations on its edges and a tip for each haplotype.
+    """A sample's gene tree, with the mutations on its edges and a tip for each haplotype."""
 
-    With the sample's `Ancestry` as ``past``, it hangs from the likeliest root and its picture is to scale in
-    time.
-    """
-
-    def __init__(self, sample: Sample, past: Ancestry | None = None) -> None:
-        self.sample, self.past, tree = sample, past, sample.gene_tree
+    def __init__(self, sample: Sample) -> None:
+        self.sample, tree = sample, sample.gene_tree
         self.notes = sample.treatment.notes + sample.notes
         if not tree.rooted:
-            start = "likeliest ancestor" if past else "commonest haplotype"
-            self.notes += (f"The root is unknown; the tree is drawn from the {start}.",)
+            self.notes += ("The root is unknown; the tree is drawn from the commonest haplotype.",)
         rows: list[list[int]] = [[] for _ in tree.parents]
         edges: list[list[tuple[int, int]]] = [[] for _ in tree.parents]
         for row, node in enumerate(tree.row_nodes.tolist()):
@@ -46,7 +40,7 @@ class TreeDiagram(Displayed):
             edges[parent].append((node, node))
         # Parents come first, and each subtree is in one piece.
         self.branches: list[Branch] = []
-        stack = [(past.roots[0].node if past else 0, Branch(-1, []))]
+        stack = [(0, Branch(-1, []))]
         while stack:
             node, branch = stack.pop()
             onward = (
@@ -95,7 +89,7 @@ class TreeDiagram(Displayed):
         lines, indents = [], {-1: ""}
         for index, branch in enumerate(self.branches):
             last = index == 0 or self.branches[branch.parent].children[-1] == index
-            words = [f"[{listed(self.positions(branch.mutations), 12)}]"] * bool(branch.mutations)
+            words = [f"[{listed(self.positions(branch.mutations), 12)}]"] if branch.mutations else []
             if branch.rows:
                 words.append(
                     f"{' '.join(self.name(branch).split())}: {counted(self.count(branch), 'sequence')}"
@@ -104,9 +98,8 @@ class TreeDiagram(Displayed):
                     words.append(f"({listed([f'{label} {count}' for label, count in found.items()])})")
             stem = ("└─ " if last else "├─ ") if index else "root "
             lines.append((indents[branch.parent] + stem + " ".join(words)).rstrip())
-            indents[index] = (indents[branch.parent] + ("   " if last else "│  ") * bool(index))[
-                : 3 * MAX_INDENT
-            ]
+            below = ("   " if last else "│  ") if index else ""
+            indents[index] = (indents[branch.parent] + below)[: 3 * MAX_INDENT]
         return "\n".join([*lines, "[…] are the positions of the mutations on an edge"])
 
     def to_dict(self) -> dict[str, Any]:

@@ -4,14 +4,14 @@ from collections.abc import Sequence
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
 
 from coalescent._util.arrays import Floats
 from coalescent._util.digits import significant
 from coalescent.inference.ages.result import Age, Ancestry
 from coalescent.output.plots import trees
 from coalescent.output.plots.pictures import Picture, Pictures, pictures
-from coalescent.output.plots.style import BLUE, ORANGE, finish, focus
-from coalescent.output.tree_diagram import TreeDiagram
+from coalescent.output.plots.style import BLACK, BLUE, ORANGE, finish, focus, literal
 
 LABELLED = 40
 
@@ -68,7 +68,29 @@ def lineages(past: Ancestry, ax: Axes) -> None:
 
 
 def tree(past: Ancestry, ax: Axes) -> None:
-    trees.tree(TreeDiagram(past._sample, past), ax)
+    """The summary tree, with an interval for the age of each clade that is more likely than not."""
+    found = past.summary_tree()
+    tips, order, stack = len(found.names), [], [len(found.times) - 1]
+    while stack:
+        node = stack.pop()
+        if node < tips:
+            order.append(node)
+        else:
+            stack += found.children[node - tips].tolist()
+    heights, lines = np.zeros(len(found.times)), []
+    heights[order] = range(tips)
+    for node, pair in enumerate(found.children, tips):
+        heights[node] = heights[pair].mean()
+        lines.append(
+            list(zip(found.times[[pair[0], node, node, pair[1]]], heights[pair.repeat(2)], strict=True))
+        )
+    ax.add_collection(LineCollection(lines, colors=BLACK, linewidths=0.8))
+    likely = tips + np.flatnonzero(found.support[tips:] > 0.5)
+    ax.hlines(heights[likely], *found.intervals[likely].T, color=BLUE, alpha=0.4, linewidth=3)
+    labels = [literal(found.names[tip], 28) for tip in order] if tips <= LABELLED else []
+    ax.set_yticks(range(len(labels)), labels, fontsize=7)
+    ax.yaxis.tick_right()
+    finish(ax, xlabel=f"time ago, {past.unit}", xlim=(1.03 * found.intervals[-1, 1], 0))
 
 
 @pictures.register

@@ -4,7 +4,6 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.patches import Patch
-from matplotlib.ticker import FuncFormatter, MaxNLocator
 
 from coalescent._util.arrays import Floats
 from coalescent.descriptive.overview import Overview
@@ -28,30 +27,9 @@ def _by_mutations(diagram: TreeDiagram) -> tuple[Floats, list[Floats]]:
     return ends, [np.linspace(start, end, 2 * len(each.mutations) + 1)[1::2] for start, end, each in spans]
 
 
-def _by_time(diagram: TreeDiagram) -> tuple[Floats, list[Floats]]:
-    """Mutations lie at their mean ages. A fork's own age is not estimated, so it lies between
-    those around it.
-    """
-    assert diagram.past is not None
-    ages = {age.node: (age.years or age.generations).mean for age in diagram.past.mutation_ages}
-    ends, places = np.zeros(len(diagram.branches)), []
-    top = (diagram.past.tmrca_years or diagram.past.tmrca).mean
-    for index, branch in enumerate(diagram.branches):
-        start = ends[branch.parent] if index else top
-        places.append(np.minimum([ages[node] for node in branch.mutations], start))
-        if branch.children:
-            below = max(
-                (ages[node] for child in branch.children for node in diagram.branches[child].mutations),
-                default=0.0,
-            )
-            above = places[-1].min(initial=start)
-            ends[index] = min(above, (above + below) / 2) if index else top
-    return ends, places
-
-
 def tree(diagram: TreeDiagram, ax: Axes) -> None:
     branches = diagram.branches
-    ends, places = (_by_time if diagram.past else _by_mutations)(diagram)
+    ends, places = _by_mutations(diagram)
     tips = [index for index, branch in enumerate(branches) if branch.rows]
     heights = np.zeros(len(branches))
     heights[tips] = range(len(tips))
@@ -74,14 +52,7 @@ def tree(diagram: TreeDiagram, ax: Axes) -> None:
         markersize=4 if few else 2,
     )
     for branch, at, height in zip(branches, places, heights, strict=True) if few else ():
-        # Mutations of one edge share a mean age, and so a label.
-        groups = (
-            [(at.mean(), branch.mutations)]
-            if diagram.past and at.size
-            else zip(at, ([node] for node in branch.mutations), strict=True)
-        )
-        for place, nodes in groups:
-            label = literal(", ".join(diagram.positions(nodes)), 20)
+        for place, label in zip(at, diagram.positions(branch.mutations), strict=True):
             ax.annotate(
                 label,
                 (place, height),
@@ -102,18 +73,13 @@ def tree(diagram: TreeDiagram, ax: Axes) -> None:
     ax.yaxis.tick_right()
     ax.tick_params(axis="y", length=0)
     ax.spines["left"].set_visible(False)
-    if diagram.past:
-        ax.set_xticks([tick for tick in MaxNLocator(6).tick_values(0, width) if 0 <= tick <= 1.03 * width])
-        ax.xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:,.10g}"))
-    else:
-        ax.set_xticks([])
-        ax.spines["bottom"].set_visible(False)
-    scale = f"mean age, {diagram.past.unit}" if diagram.past else "not to scale in time"
+    ax.set_xticks([])
+    ax.spines["bottom"].set_visible(False)
     finish(
         ax,
         xlim=(1.03 * width, right),
         ylim=(len(tips) - 0.4, -0.8),
-        xlabel=f"{scale}\n(dots are mutations; counts are in brackets)",
+        xlabel="not to scale in time\n(dots are mutations; counts are in brackets)",
     )
 
 
@@ -134,7 +100,8 @@ def _populations(diagram: TreeDiagram, tips: list[int], width: float, ax: Axes) 
     heights, lengths, lefts, shades = zip(*bars, strict=True)
     ax.barh(heights, lengths, 0.7, lefts, color=shades)
     keys = [Patch(color=shade, label=literal(label)) for label, shade in colours.items()]
-    keys += [Patch(color=GREY, label="others")] * (len(sizes) > len(colours))
+    if len(sizes) > len(colours):
+        keys.append(Patch(color=GREY, label="others"))
     ax.legend(handles=keys, frameon=False, fontsize="small", ncols=3, loc="lower left", bbox_to_anchor=(0, 1))
     return -0.075 * width
 
