@@ -1,7 +1,6 @@
-"""What a command or a call costs beyond its work, and the features that add to another's time."""
+"""What a command or a call costs beyond its work."""
 
 import numpy as np
-from homoplasy import observed, simulated
 
 import coalescent as co
 from harness import (
@@ -12,7 +11,6 @@ from harness import (
     simulated_table,
     table,
     timed,
-    times,
     whole_command,
 )
 
@@ -53,25 +51,3 @@ jobs = {
     "`co.mle` of 40": many_loci(40),
 }
 table(["Job", "Milliseconds"], ([name, figure(1000 * seconds)] for name, seconds in jobs.items()))
-
-
-def correction(n):
-    """On the first simulated sample with much homoplasy."""
-    trees = (simulated(seed, False, (n, n))[0] for seed in range(args.seed, 10**6))
-    samples = (observed(each) for each in trees if each.num_sites > n**0.7)
-    sample = next(each for each in samples if 0.33 < each.treatment.homoplasy < 0.4)
-    co.write(sample, path := f"{SCRATCH.name}/hot.fasta")
-    row = [f"{n:,}, {sample.treatment.mutations}, {sample.treatment.homoplasy:.2f}"]
-    for words in (["mle"], ["mle", "--fit-growth"], ["posterior"], ["ancestry"]):
-        on, off = (
-            whole_command([COALESCENT, *words, path, "--non-recombining", "--seed", 1, *more], args.repeats)[
-                0
-            ]
-            for more in ([], ["--uncorrected"])
-        )
-        row.append(f"{figure(on)} s, {times(on / off)}")
-    return row
-
-
-header = ["Corrected: n, changes, h", "`mle`", "with growth", "`posterior`", "`ancestry`"]
-table(header, map(correction, (20, 60, 600)))
