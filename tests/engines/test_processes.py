@@ -11,6 +11,8 @@ from hypothesis import strategies as st
 
 import coalescent as co
 import oracles
+from coalescent import _core
+from coalescent.engines.processes.law import Law
 from oracles import assert_standard_normal, gene_trees
 from oracles.processes import beta_genealogies, manual_beta_coalescent, mutated, structured_log_likelihood
 
@@ -93,6 +95,16 @@ def test_one_deme_and_free_migration_are_one_population(root):
     # Any 2 of the 6 sequences are as likely to be those from b, and 3 of the 15 pairs are like ours.
     free = exact(sample, 2, sizes=[0.5, 0.5], migration="x 1e7 1e7 x")
     assert free == pytest.approx(pooled + math.log(3 / 15), abs=1e-5)
+
+
+@given(gene_trees(most_nodes=5, most_copies=3))
+def test_the_size_is_known_beforehand(pooled):
+    sample = labelled("a" * len(pooled.counts), pooled.haplotypes, counts=pooled.counts, root="zeros")
+    (model,) = Law(sample, co.Model(co.Populations([1, 1], np.ones((2, 2))))).models(1)
+    configurations, most_bytes = _core.graph_size(model)
+    entries, _, used = np.sum(_core.Graph(model, None).profile(), axis=0)
+    assert configurations == pytest.approx(entries)
+    assert used < most_bytes + 1000
 
 
 def test_a_fast_one_way_ring_settles():
@@ -182,6 +194,12 @@ def test_each_population_gets_its_own_row(cli, tmp_path):
     assert named.json["log_likelihood"] == pytest.approx(expected)
     path.write_text("1 1 : 0\n1 1 : 3 0\n0 2 : 0\n0 1 : 2 0\n0 1 : 1 2 0\n")
     assert exact(co.read(path), **TWO) == pytest.approx(exact(labelled("aaaabb"), **TWO))
+
+
+def test_a_population_that_is_chosen_alone_keeps_its_row():
+    alone = labelled("aaaabb", population="b")
+    assert exact(alone, **TWO) == exact(alone, population_order=["a", "b"], **TWO)
+    assert exact(alone, **TWO) != exact(alone, population_order=["b", "a"], **TWO)
 
 
 def test_loci_agree_on_the_populations():

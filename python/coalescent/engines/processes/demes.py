@@ -20,12 +20,17 @@ def with_names(populations: Populations, samples: Sequence[Sample]) -> Populatio
     are taken as they first appear, and the demes that are left over are unsampled.
     """
     count = len(populations.sizes)
-    labels = list(dict.fromkeys(label for sample in samples for label in sample.population_sizes))
-    if populations.names is not None or not labels:
+    if populations.names is not None:
+        return populations
+    # A population that was chosen alone keeps the row that it has among all.
+    whole = (sample.with_options(population=None) for sample in samples)
+    labels = list(dict.fromkeys(label for sample in whole for label in sample.population_sizes))
+    if not labels:
         return populations
     if len(labels) > count:
         raise InputError(
-            f"the data have {len(labels)} populations ({listed(labels)}), but the model has {count}"
+            f"the data have {len(labels)} populations ({listed(labels)}), but the model has {count}; "
+            f"give it a row for each or, if only some are analysed, name its rows {_NAME_THEM}"
         )
     numberings = [[str(first + deme) for deme in range(count)] for first in (1, 0)]
     fitting = [numbers for numbers in numberings if set(labels) <= set(numbers)]

@@ -15,7 +15,7 @@ from coalescent.errors import InputError
 # No machine holds a graph of this many bytes, so the other roots need not be sized.
 HOPELESS_BYTES = 1e15
 # Of one core, for each byte that the graph may need.
-SECONDS_PER_BYTE = 4e-9
+SECONDS_PER_BYTE = 2.5e-9
 
 
 class RecursiveSum:

@@ -40,7 +40,7 @@ class SampledProcess(Sampled):
         )
         events = law.tree.n + law.tree.num_mutations + int(law.usual_migrations)
         # Each event lists the moves of every haplotype in every deme.
-        cost = events * (4 + law.counts.size // 2)
+        cost = events * (20 + law.counts.size)
         self._runner = Runner(partial(self._build, core_rule(options.method)), False, cost, model, options)
 
     def _build(

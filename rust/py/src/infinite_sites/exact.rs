@@ -112,11 +112,18 @@ impl Graph {
 
     /// (level and number of the result, label, is a mutation, coefficient) for each move.
     fn moves(&self, level: usize, number: usize, theta: f64) -> PyResult<Vec<Described>> {
+        let found = self.level(level, number)?;
         let describe = |edge: recursion::Edge| {
             let (step, label) = (edge.step, self.1[edge.step.slot as usize]);
-            (level - edge.descent, step.to, label, step.is_mutation(), edge.coefficient(theta))
+            (
+                level - edge.descent,
+                step.to,
+                label,
+                step.is_mutation(),
+                edge.coefficient(found.lineages[number], theta),
+            )
         };
-        Ok(self.level(level, number)?.edges(number).map(describe).collect())
+        Ok(found.edges(number).map(describe).collect())
     }
 }
 

@@ -59,6 +59,7 @@ impl Packing {
         self.fields.len()
     }
 
+    #[inline]
     pub fn unpack(&self, key: &[u64], counts: &mut [u32]) {
         for (field, count) in self.fields.iter().zip(counts) {
             *count = (key[field.word] >> field.shift & field.mask) as u32;
@@ -66,6 +67,7 @@ impl Packing {
     }
 
     /// Adds `change` to a slot's count.
+    #[inline]
     pub fn add(&self, key: &mut [u64], slot: usize, change: i64) {
         let field = self.fields[slot];
         key[field.word] = key[field.word].wrapping_add_signed(change << field.shift);
@@ -110,6 +112,7 @@ impl KeySet {
         self.index.is_empty()
     }
 
+    #[inline]
     pub fn get(&self, number: usize) -> &[u64] {
         &self.keys[number * self.words..][..self.words]
     }
@@ -119,6 +122,7 @@ impl KeySet {
     }
 
     /// The number of a key, which is added if it is new.
+    #[inline]
     pub fn number(&mut self, key: &[u64]) -> u32 {
         let (next, keys) = (self.len() as u32, &self.keys);
         let stored = |number: &u32| &keys[*number as usize * key.len()..][..key.len()];

@@ -43,17 +43,16 @@ pub struct Edge {
     pub step: Move,
     /// The levels that it goes down.
     pub descent: usize,
-    lineages: u32,
     listed: Option<f64>,
 }
 
 impl Edge {
-    /// Its coefficient in the recursion. That of a listed move is at its process's own θ.
+    /// Its coefficient in the recursion, from a configuration with that many lineages. That of a listed move is
+    /// at its process's own θ.
     #[inline(always)]
-    pub fn coefficient(self, theta: f64) -> f64 {
+    pub fn coefficient(self, lineages: u32, theta: f64) -> f64 {
         let ways = f64::from(self.step.packed >> 1);
-        self.listed
-            .unwrap_or_else(|| ways * rates(self.lineages, theta)[usize::from(self.step.is_mutation())])
+        self.listed.unwrap_or_else(|| ways * rates(lineages, theta)[usize::from(self.step.is_mutation())])
     }
 }
 
@@ -95,11 +94,10 @@ impl Level {
 
     #[inline(always)]
     pub fn edges(&self, configuration: usize) -> impl Iterator<Item = Edge> + Clone {
-        let (lineages, first) = (self.lineages[configuration], self.starts[configuration]);
-        (first..).zip(self.moves(configuration)).map(move |(index, &step)| {
+        (self.starts[configuration]..).zip(self.moves(configuration)).map(move |(index, &step)| {
             let listed = self.coefficients.get(index).copied();
             let descent = if listed.is_some() { step.packed as usize >> 1 } else { 1 };
-            Edge { step, descent, lineages, listed }
+            Edge { step, descent, listed }
         })
     }
 
@@ -247,10 +245,20 @@ impl Graph {
         let mut values = vec![ancestors.collect::<Vec<_>>()];
         for (height, level) in self.levels.iter().enumerate().skip(1) {
             control.check()?;
+            let below = &values[height - 1][..];
             let value = |configuration: usize| {
+                let lineages = level.lineages[configuration];
+                // Unless moves are listed each goes down one level, and the loop is quicker for not asking.
+                if level.coefficients.is_empty() {
+                    let edge =
+                        |&step: &Move| (Edge { step, descent: 1, listed: None }, &below[step.to as usize]);
+                    return quantity.combine(lineages, level.moves(configuration).iter().map(edge));
+                }
                 let down = level.edges(configuration).filter(|edge| edge.descent > 0);
-                quantity
-                    .combine(down.map(|edge| (edge, &values[height - edge.descent][edge.step.to as usize])))
+                quantity.combine(
+                    lineages,
+                    down.map(|edge| (edge, &values[height - edge.descent][edge.step.to as usize])),
+                )
             };
             let all = (0..level.num_configurations()).into_par_iter().with_min_len(STRETCH / 4);
             let mut own: Vec<_> = all.map(value).collect();

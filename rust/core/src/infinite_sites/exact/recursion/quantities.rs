@@ -12,7 +12,11 @@ pub trait Quantity: Sync {
     fn at_ancestor(&self) -> Self::Value;
 
     /// From each of a configuration's moves to a lower level, and the value of the configuration that it leads to.
-    fn combine<'a>(&self, moves: impl Iterator<Item = (Edge, &'a Self::Value)> + Clone) -> Self::Value
+    fn combine<'a>(
+        &self,
+        lineages: u32,
+        moves: impl Iterator<Item = (Edge, &'a Self::Value)> + Clone,
+    ) -> Self::Value
     where
         Self::Value: 'a;
 
@@ -32,9 +36,13 @@ impl Quantity for LogProbability {
         0.0
     }
 
-    fn combine<'a>(&self, moves: impl Iterator<Item = (Edge, &'a f64)> + Clone) -> f64 {
+    fn combine<'a>(&self, lineages: u32, moves: impl Iterator<Item = (Edge, &'a f64)> + Clone) -> f64 {
         let largest = moves.clone().fold(f64::MIN, |most, (_, &log)| most.max(log));
-        largest + moves.map(|(edge, log)| edge.coefficient(self.0) * (log - largest).exp()).sum::<f64>().ln()
+        largest
+            + moves
+                .map(|(edge, log)| edge.coefficient(lineages, self.0) * (log - largest).exp())
+                .sum::<f64>()
+                .ln()
     }
 
     fn settle(&self, level: &Level, logs: &mut [f64], control: &Control) -> Result<()> {
@@ -52,8 +60,10 @@ impl Quantity for LogBest {
         0.0
     }
 
-    fn combine<'a>(&self, moves: impl Iterator<Item = (Edge, &'a f64)> + Clone) -> f64 {
-        moves.map(|(edge, log)| edge.coefficient(self.0).ln() + log).fold(f64::NEG_INFINITY, f64::max)
+    fn combine<'a>(&self, lineages: u32, moves: impl Iterator<Item = (Edge, &'a f64)> + Clone) -> f64 {
+        moves
+            .map(|(edge, log)| edge.coefficient(lineages, self.0).ln() + log)
+            .fold(f64::NEG_INFINITY, f64::max)
     }
 }
 
@@ -67,7 +77,7 @@ impl Quantity for Genealogies {
         BigUint::from(1_u8)
     }
 
-    fn combine<'a>(&self, moves: impl Iterator<Item = (Edge, &'a BigUint)> + Clone) -> BigUint {
+    fn combine<'a>(&self, _: u32, moves: impl Iterator<Item = (Edge, &'a BigUint)> + Clone) -> BigUint {
         moves.map(|(_, count)| count).sum()
     }
 }

@@ -39,7 +39,9 @@ impl<R> Exact<R> {
             for (level, logs) in graph.levels[1..].iter().zip(logs.windows(2)) {
                 let of = |from: usize| {
                     let ratio = move |to: u32| (logs[0][to as usize] - logs[1][from]).exp();
-                    level.edges(from).map(move |edge| edge.coefficient(theta) * ratio(edge.step.to))
+                    level
+                        .edges(from)
+                        .map(move |edge| edge.coefficient(level.lineages[from], theta) * ratio(edge.step.to))
                 };
                 chances.push((0..level.num_configurations()).flat_map(of).collect());
             }

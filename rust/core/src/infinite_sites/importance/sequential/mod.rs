@@ -67,7 +67,7 @@ struct Space<P, T> {
     factors: Vec<f64>,
     log_weights: Vec<f64>,
     order: Vec<usize>,
-    /// Each draw's events, with their kinds.
+    /// Each draw's events, with their kinds, where their number is not known beforehand.
     histories: Vec<Vec<(Event, u32)>>,
 }
 
@@ -199,17 +199,15 @@ fn walk<M: Stepping, R: StepRule<M>>(
 }
 
 /// Lays the histories end to end. The shorter are filled out at their root and last time, with [`NO_EVENT`].
-fn store<M: Stepping>(histories: &[Vec<(Event, u32)>], draws: &mut Draws) {
+fn store(histories: &[Vec<(Event, u32)>], draws: &mut Draws) {
     let longest = histories.iter().map(Vec::len).max().unwrap_or(0).max(1);
     for (history, &root) in histories.iter().zip(&draws.roots) {
         let time = history.last().map_or(0.0, |(event, _)| event.time);
         let end = draws.events.len() + longest;
         draws.events.extend(history.iter().map(|&(event, _)| event));
-        if !M::HAS_FIXED_LENGTH {
-            draws.events.resize(end, Event { node: root, into: root, time });
-            draws.kinds.extend(history.iter().map(|&(_, kind)| kind));
-            draws.kinds.resize(end, NO_EVENT);
-        }
+        draws.events.resize(end, Event { node: root, into: root, time });
+        draws.kinds.extend(history.iter().map(|&(_, kind)| kind));
+        draws.kinds.resize(end, NO_EVENT);
     }
 }
 
@@ -239,9 +237,10 @@ impl<M: Stepping, R: StepRule<M>> RootedProposal for Sequential<M, R> {
             "draws under this process serve only their own θ"
         );
         let space: &mut Space<M::Particles, R::Memory> = scratch.get();
-        let (count, sample_size) = (draws.roots.len(), self.target().sample_size);
+        let (count, events, sample_size) =
+            (draws.roots.len(), self.models[0].top_level(), self.target().sample_size);
         // The events that leave the number of lineages alone.
-        let level_events = if M::HAS_FIXED_LENGTH { self.models[0].top_level() + 1 - sample_size } else { 0 };
+        let level_events = if M::HAS_FIXED_LENGTH { events + 1 - sample_size } else { 0 };
         let (mut order, mut histories) =
             (std::mem::take(&mut space.order), std::mem::take(&mut space.histories));
         order.clear();
@@ -251,11 +250,13 @@ impl<M: Stepping, R: StepRule<M>> RootedProposal for Sequential<M, R> {
         if detail >= Detail::Lineages {
             draws.mutation_lineages.resize(count * level_events, 0);
         }
-        if detail == Detail::Events {
+        if detail == Detail::Events && M::HAS_FIXED_LENGTH {
+            draws.events.resize(count * events, Event { node: 0, into: 0, time: 0.0 });
+        } else if detail == Detail::Events {
             histories.resize(count, vec![]);
             histories.iter_mut().for_each(Vec::clear);
         }
-        let Draws { roots, log_weights, mutation_lineages, .. } = draws;
+        let Draws { roots, log_weights, mutation_lineages, events: all_events, .. } = draws;
         for group in order.chunk_by(|&a, &b| roots[a] == roots[b]).flat_map(|same| same.chunks(self.width()))
         {
             let (root, width, mut clock) = (roots[group[0]] as usize, group.len(), Rng::clone(rng));
@@ -272,9 +273,15 @@ impl<M: Stepping, R: StepRule<M>> RootedProposal for Sequential<M, R> {
                     }
                     if detail == Detail::Events {
                         // Given the order of events, the waits between them are as under the prior.
-                        let now = histories[draw].last().map_or(0.0, |(event, _)| event.time);
-                        let time = now + exponential(&mut clock) / taken.total_rate;
-                        histories[draw].push((Event { time, ..taken.event }, taken.kind));
+                        let wait = exponential(&mut clock) / taken.total_rate;
+                        if M::HAS_FIXED_LENGTH {
+                            let index = draw * events + step;
+                            let now = if step == 0 { 0.0 } else { all_events[index - 1].time };
+                            all_events[index] = Event { time: now + wait, ..taken.event };
+                        } else {
+                            let now = histories[draw].last().map_or(0.0, |(event, _)| event.time);
+                            histories[draw].push((Event { time: now + wait, ..taken.event }, taken.kind));
+                        }
                     }
                 })?;
             }
@@ -283,8 +290,8 @@ impl<M: Stepping, R: StepRule<M>> RootedProposal for Sequential<M, R> {
                 .zip(&space.log_weights)
                 .for_each(|(&draw, &log_weight)| log_weights[draw] = log_weight);
         }
-        if detail == Detail::Events {
-            store::<M>(&histories, draws);
+        if detail == Detail::Events && !M::HAS_FIXED_LENGTH {
+            store(&histories, draws);
         }
         (space.order, space.histories) = (order, histories);
         Ok(())
