@@ -183,3 +183,23 @@ def test_a_flow_lasts_while_both_demes_exist_in_each_draw():
         for name, theirs in co.simulate(text, 30_000, random_seed=2, **options).statistics().items():
             ours = table[name][table["T1"] == first]
             assert abs(ours.mean() - theirs.mean()) < 4 * np.hypot(stats.sem(ours), stats.sem(theirs)), name
+
+
+def test_dated_data_need_a_dated_model():
+    sample = co.simulate("4 -t 9 -times 0 0 1 1", random_seed=1)[0]
+    assert design("4 -t 1 -times 0 0 1 1").summarise(sample)["ss"] == sample.num_sites
+    with pytest.raises(InputError, match="-times"):
+        design("4 -t 1").summarise(sample)
+    assert design("4 -t 1").summarise(sample.with_options(dates="none"))["ss"] == sample.num_sites
+
+
+@pytest.mark.parametrize("missing", [False, True])
+def test_genotypes_without_phase_give_the_statistics_of_sites(missing):
+    letters = letters_of(co.simulate("20 -t 15", random_seed=1)[0])
+    genotypes = np.where(letters[::2] == letters[1::2], letters[::2], "R")
+    if missing:
+        genotypes[0, 1] = "N"
+    table = design("20 -t 1")
+    expected = table.summarise(aligned(letters))
+    del expected["haplotypes"]
+    assert table.summarise(aligned(genotypes, ploidy=2)) == pytest.approx(expected)

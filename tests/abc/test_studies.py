@@ -121,3 +121,33 @@ def test_a_model_that_does_not_fit_is_named(cli, tmp_path):
 def test_bad_examples_write_nothing(cli, tmp_path, arguments, message):
     assert message in cli("abc", "example", tmp_path / "new", *arguments).err
     assert not (tmp_path / "new").exists()
+
+
+def test_no_output_replaces_sequence_data(cli, tmp_path):
+    shutil.copytree(RELEASED, tmp_path, dirs_exist_ok=True)
+    study, prior, fasta = tmp_path / "study.toml", tmp_path / "prior.txt", ">a\nACGT\n>b\nACGA\n"
+    (tmp_path / "data.txt").write_text("3 7 2 2\n")
+    regression = [
+        "reg",
+        "-p",
+        prior,
+        "-d",
+        tmp_path / "data.txt",
+        "-P",
+        1,
+        "-S",
+        4,
+        "-t",
+        0.5,
+        "-b",
+        tmp_path / "out",
+    ]
+    for name, command in [
+        ("prior.txt", ["abc", "export", study, prior]),
+        ("draws.line.tsv", ["abc", "fit", study, "--samples", tmp_path / "draws"]),
+        ("out.0.post.gz", regression),
+    ]:
+        (tmp_path / name).write_text(fasta)
+        assert "--force" in cli(*command).err
+        assert (tmp_path / name).read_text() == fasta
+        assert cli(*command, "--force").status == cli(*command).status == 0

@@ -226,3 +226,12 @@ def test_a_demes_file_takes_parameters(tmp_path):
 def test_bad_options(model, options, cause):
     with pytest.raises(co.InputError, match=cause):
         co.simulate(model, **options).statistics()
+
+
+def test_a_simulated_sample_carries_its_dates():
+    assert co.simulate("3 -t 1")[0].dates is None
+    varied = co.simulate("3 -t 1 -times 0 {t} 1e-7", parameters={"t": [0.5, 2]})
+    assert [sample.dates.latest.tolist() for sample in varied] == [[0, -0.5, -1e-7], [0, -2, -1e-7]]
+    graph = to_demes(SKYLINE, 1000, generation_time=25)
+    dates = co.simulate(graph, samples=3, sampling_times=[0, 5000, 70], mutation_rate=RATE)[0].dates
+    assert (dates.earliest.tolist(), dates.unit) == ([0, -5000, -70], "years")

@@ -73,6 +73,7 @@ def example(
     else:
         sources = [as_path(each) for each in (data if isinstance(data, list | tuple) and data else [data])]
         samples = read_samples(sources, options)
+        _check_alike(samples)
         labels = _labels(study, samples, populations)
         if recombination is None:
             is_nuclear = len(samples) > 1 or samples[0].inheritance in ("autosomal", "x")
@@ -89,6 +90,19 @@ def example(
     for file, text in texts.items():
         write_text(file, text)
     return home / f"{study}.toml"
+
+
+def _check_alike(samples: Sequence[Sample]) -> None:
+    """Refuses loci that cannot share one history and one time of sampling."""
+    if len(kinds := sorted({each.inheritance for each in samples if each.inheritance})) > 1:
+        raise InputError(
+            f"the loci differ in inheritance ({listed(kinds)}), and so in θ; give those of one kind"
+        )
+    if dated := [each.source for each in samples if each.dates is not None]:
+        raise InputError(
+            f"{dated[0]} has sampling dates, which this study would ignore; give --dates none (dates='none') "
+            "if they span too little time to matter"
+        )
 
 
 def _labels(study: str, samples: Sequence[Sample], given: Sequence[str] | None) -> list[str] | None:

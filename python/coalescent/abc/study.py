@@ -21,6 +21,7 @@ from coalescent.abc.tables.table import Table, load
 from coalescent.errors import InputError
 from coalescent.io.options import ReadOptions
 from coalescent.models.expressions import BLANK
+from coalescent.samples.dating import DATE_WORDS
 from coalescent.samples.sample import Sample
 
 VERSION = 1
@@ -29,7 +30,7 @@ Number = int | float
 # In a line's blanks, these stand for each locus's sample sizes and length, unless they are parameters.
 FROM_DATA = re.compile(r"\b(n[0-9]*|relative_length)\b")
 # The options of reading that may name a file.
-FILE_OPTIONS = ("population_map", "ancestor", "counts", "dates")
+FILE_OPTIONS = ("population_map", "ancestor", "bed", "counts", "dates")
 
 
 class TopLevel(msgspec.Struct):
@@ -191,7 +192,7 @@ class Study:
 
     def _option_files(self) -> dict[str, Path]:
         named = {key: value for key in FILE_OPTIONS if isinstance(value := self.data.get(key), str)}
-        if named.get("dates") in ("names", "none"):
+        if named.get("dates") in DATE_WORDS:
             del named["dates"]
         return {key: self.file.parent / name for key, name in named.items()}
 

@@ -26,6 +26,7 @@ from coalescent.alignments.selection import check_mask
 from coalescent.cli._data import add_reading_options, data_options
 from coalescent.cli._output import add_output_options, add_result_options, check_outputs, emit, save
 from coalescent.errors import InputError
+from coalescent.io.outputs import protect_data
 from coalescent.results.display import Displayed
 
 STEPS = {
@@ -87,6 +88,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
             step.add_argument("--replicates", type=int, help="pseudo-observations (default: 100)")
         if name == "export":
             step.add_argument("output", metavar="FILE", help="gzipped if it ends in .gz")
+            step.add_argument("--force", action="store_true", help="let FILE replace a file of sequence data")
             step.add_argument("--model", help="only this model's rows, without a model index")
 
 
@@ -135,7 +137,7 @@ def run(args: argparse.Namespace) -> None:
     elif args.step == "export":
         check_output(args.output, *_inputs(study))
         table = study.table()
-        names = table.export(args.output, model=args.model, statistics=args.statistics)
+        names = table.export(args.output, model=args.model, statistics=args.statistics, force=args.force)
         count = sum(name not in table.statistics for name in names)
         text = f"{args.output} has the columns {' '.join(names)}: give reg -P {count} -S {len(names) - count}"
         emit(args, text, {"columns": names, "P": count, "S": len(names) - count})
@@ -159,6 +161,7 @@ def _analyse(args: argparse.Namespace, study: Study) -> Findings:
         outputs = {name: f"{args.samples}.{quote(name, safe='')}.tsv" for name in study.models}
     for path in outputs.values():
         check_output(path, *_inputs(study))
+        protect_data(path, force=args.force)
     table = None
     if args.step == "run":
         table = study.simulate(num_threads=args.threads, path=None if args.no_save else study.path)
@@ -166,7 +169,7 @@ def _analyse(args: argparse.Namespace, study: Study) -> Findings:
     if args.step != "validate":
         for name, posterior in _fit(found, table, observed, options, args).items():
             if name in outputs:
-                posterior.write(outputs[name])
+                posterior.write(outputs[name], force=args.force)
     if args.step != "fit":
         if observed is not None:
             # The validation is of the analysis that the data allow.

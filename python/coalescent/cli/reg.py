@@ -5,7 +5,7 @@ import gzip
 import os
 import sys
 
-from coalescent._util.checks import positive_number, whole_number
+from coalescent._util.checks import number_between, whole_number
 from coalescent._util.files import check_output, replacing
 from coalescent.cli._output import print_notes
 
@@ -43,6 +43,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--extrapolate", action="store_true", help="go on when an observation is far outside PRIOR"
     )
+    parser.add_argument(
+        "--force", action="store_true", help="let a posterior replace a file of sequence data"
+    )
 
 
 def run(args: argparse.Namespace) -> None:
@@ -52,12 +55,17 @@ def run(args: argparse.Namespace) -> None:
     from coalescent.compat.number_files import read_numbers
 
     count, width = whole_number("-P", args.P, 1), whole_number("-S", args.S, 1)
-    tolerance = 1.0 if args.t == 1 else positive_number("the tolerance", args.t, 1)
+    tolerance = number_between("the tolerance", args.t, 1e-30, 1)
     observed = read_numbers(args.d, width, f"-S {width}", free_form=True)
     ending = f"{args.transform}.post.gz" if args.transform else "post.gz"
     paths = [f"{args.b}.{number}.{ending}" for number in range(len(observed))]
     for path in paths:
         check_output(path, args.p, args.d)
+        if os.path.exists(path):
+            from coalescent.io.outputs import protect_data
+
+            # An earlier posterior of model indices reads as a table of 0 and 1.
+            protect_data(path, "table", force=args.force)
     most = None if args.m is None else whole_number("-m", args.m, 1)
     table = read_numbers(args.p, count + width, f"-P {count} -S {width}", most)
     labels = [] if args.adjust_all else model_columns(table[:, :count])

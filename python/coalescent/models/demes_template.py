@@ -22,11 +22,13 @@ SITES = 10**9
 
 
 class Template(NamedTuple):
-    """The line, the names of its demes, and what every draw must satisfy to be a valid demes model."""
+    """Holds the line, its demes, what every draw must satisfy, and any sampling times with their unit."""
 
     line: str
     demes: list[str]
     requirements: list[str]
+    sampling_times: list[str]
+    time_unit: str
 
 
 def is_ms_line(model: object) -> bool:
@@ -55,8 +57,11 @@ def convert(
         flags.append(f"-r {_rate('the recombination rate', recombination_rate)} {SITES}")
     if len(sizes) > 1:
         flags.append(f"-I {len(sizes)} {' '.join(map(str, sizes))}")
-    flags += writer.epochs() + writer.migrations() + writer.moves() + writer.dates(sizes, sampling_times)
-    return Template(" ".join(flags), list(writer.number), list(dict.fromkeys(writer.requirements)))
+    flags += writer.epochs() + writer.migrations() + writer.moves()
+    if times := writer.sampling_times(sizes, sampling_times):
+        flags += ["-times", *(f"{{{writer.time(time)}}}" for time in times)]
+    requirements = list(dict.fromkeys(writer.requirements))
+    return Template(" ".join(flags), list(writer.number), requirements, times, writer.graph.time_units)
 
 
 def _rate(name: str, rate: float | str) -> str:
@@ -187,8 +192,8 @@ class _Writer:
             flags.append(f"-es {{{when}}} {origin} {{{stays}}} -ej {{{when}}} {{{new}}} {target}")
         return flags
 
-    def dates(self, sizes: list[int], given: SamplingTimes | None) -> list[str]:
-        """Returns the flag of the sampling times. By default a deme is sampled at its end."""
+    def sampling_times(self, sizes: list[int], given: SamplingTimes | None) -> list[str]:
+        """Returns each sequence's time, or none if all are 0. By default a deme is sampled at its end."""
         ends = {deme.name: deme.end_time for deme in self.graph.demes}
         times: list[float | str] = []
         for name, own in times_by_deme(given, dict(zip(ends, sizes, strict=True)), ends).items():
@@ -204,4 +209,4 @@ class _Writer:
                 if time != deme.end_time:
                     self.within(name, time)
                 times.append(time)
-        return ["-times", *(f"{{{self.time(time)}}}" for time in times)] if any(times) else []
+        return list(map(self.term, times)) if any(times) else []

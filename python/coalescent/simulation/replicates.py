@@ -3,7 +3,7 @@
 import operator
 import os
 from collections.abc import Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,6 +14,7 @@ from coalescent._util.checks import number_between, resolve_seed, resolve_thread
 from coalescent._util.memory import allowance
 from coalescent._util.progress import progress_bar
 from coalescent._util.wording import listed
+from coalescent.alignments.alignment import Rows, align
 from coalescent.errors import InputError
 from coalescent.models.demes_template import SITES, convert, is_ms_line
 from coalescent.models.demography import Demography, ExponentialGrowth, Populations, Skyline
@@ -29,6 +30,13 @@ if TYPE_CHECKING:
 
 # Values that are made in one call to the core.
 BATCH_CELLS = 2**18
+
+
+class Ages(NamedTuple):
+    """Holds each sequence's sampling time, once or for each replicate. An undated sample has none."""
+
+    times: list[Floats]
+    unit: str
 
 
 def simulate(
@@ -80,6 +88,7 @@ def simulate(
             raise InputError("samples are for a demes model or a Demography; an ms command has its own")
         line, names = _scaled_line(model, samples, theta, rho) if is_scaled else (str(model), None)
         command = _dated(MsCommand.parse(line.split()), names, sampling_times)
+        ages = Ages(_flagged_times(command, values), "units of 4N generations")
     else:
         example = {name: column[:1] for name, column in values.items()}
         template = convert(model, example, samples, sampling_times, mutation_rate, recombination_rate)
@@ -87,8 +96,9 @@ def simulate(
         count = max(map(len, values.values()), default=1)
         check_requirements(template.requirements, values, count)
         command = MsCommand.parse(line.split())
+        ages = Ages([evaluate(text, values, count) for text in template.sampling_times], template.time_unit)
         values = {name: evaluate(text, values, count) for name, text in blanks.items()}
-    return Simulation(command, num_replicates, values, names, random_seed, num_threads)
+    return Simulation(command, num_replicates, values, names, ages, random_seed, num_threads)
 
 
 def _checked_parameters(parameters: Mapping[str, ArrayLike]) -> dict[str, Floats]:
@@ -143,6 +153,17 @@ def _dated(command: MsCommand, names: Sequence[str] | None, times: SamplingTimes
     return command._replace(flags=[*command.flags, "-times", *words])
 
 
+def _flagged_times(command: MsCommand, values: Mapping[str, Floats]) -> list[Floats]:
+    if "-times" not in command.flags:
+        return []
+    # Making the simulator checks the words. A name without a value is refused later, with the others.
+    fixed_simulator(command, 0)
+    words = command.flags[command.flags.index("-times") + 1 :][: command.sample_size]
+    return [
+        values.get(word[1:-1], np.zeros(1)) if word[0] == "{" else np.array([float(word)]) for word in words
+    ]
+
+
 class Simulation:
     """Holds replicates. Index or iterate it for each `Sample`, or ask for the `statistics` of them all."""
 
@@ -152,6 +173,7 @@ class Simulation:
         count: int | None,
         parameters: Mapping[str, Floats],
         deme_names: Sequence[str] | None,
+        ages: Ages,
         random_seed: int | None,
         num_threads: int | None,
     ) -> None:
@@ -175,6 +197,7 @@ class Simulation:
         if any(len(column) not in (1, self._count) for column in parameters.values()):
             raise InputError("each parameter needs one number, or one for each replicate")
         self._values = [np.broadcast_to(parameters[name], self._count) for name in names]
+        self._ages = ages._replace(times=[np.broadcast_to(column, self._count) for column in ages.times])
 
     def __len__(self) -> int:
         return self._count
@@ -187,7 +210,14 @@ class Simulation:
     def _make(self, start: int, stop: int) -> list[Sample]:
         made = self._simulator.sequences(start, self._parameters(start, stop).tolist(), self._threads)
         populations = self._populations.tolist() if len(self._samples) > 1 else None
-        return [Sample(rows, positions=positions, populations=populations) for rows, positions in made]
+        samples = []
+        for index, (cells, positions) in enumerate(made, start):
+            dates = [f"{float(column[index])!r} bp" for column in self._ages.times] or None
+            rows = Rows(
+                cells, positions=positions, populations=populations, dates=dates, date_unit=self._ages.unit
+            )
+            samples.append(Sample._from_alignment(align(rows), None, {}))
+        return samples
 
     def __getitem__(self, index: int) -> Sample:
         place = range(self._count)[operator.index(index)]

@@ -83,8 +83,8 @@ def posterior_of(
     draws = rows.near.parameters if rows.is_outside else adjusted.draws
     passed = bounds_passed(support, draws, adjusted.weights, prior, statistics, target.values)
     warnings = [
-        f"the posterior of {each} piles up against its prior's bound of {bound:g}, and the data point beyond "
-        "it; widen that prior and simulate again"
+        f"the posterior under {name} is unreliable: {each} piles up at its prior's bound of {bound:g}, "
+        "and the data point beyond it; widen that prior and simulate again"
         for each, bound in passed.items()
     ]
     return Posterior(

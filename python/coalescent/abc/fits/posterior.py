@@ -16,6 +16,7 @@ from coalescent.abc.models.prior import Draws
 from coalescent.abc.models.simulators import Function, MsLoci
 from coalescent.abc.tables.storage import as_path
 from coalescent.errors import InputError
+from coalescent.io.outputs import protect_data
 from coalescent.results.display import Displayed, flat, plain
 
 SUMMARIES = ("mean", "median", "mode", "sd", "interval")
@@ -141,9 +142,13 @@ class Posterior(Draws, Displayed):
             for name in self.samples
         ]
 
-    def write(self, path: PathLike) -> None:
-        """Writes the draws and their weights, as tab-separated columns under a header."""
-        with replacing(as_path(path)) as partial, partial.open("w", encoding="utf-8", newline="") as file:
+    def write(self, path: PathLike, *, force: bool = False) -> None:
+        """Writes the draws and their weights, as tab-separated columns under a header.
+
+        Only with ``force`` may they replace a file of sequence data.
+        """
+        protect_data(as_path(path), force=force)
+        with replacing(path) as partial, partial.open("w", encoding="utf-8", newline="") as file:
             writer = csv.writer(file, delimiter="\t", lineterminator="\n")
             writer.writerow([*map(as_text_cell, self.samples), "weight"])
             writer.writerows(np.column_stack([*self.samples.values(), self.weights]).tolist())

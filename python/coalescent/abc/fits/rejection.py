@@ -123,9 +123,7 @@ def accepted(space: Space, target: Target, count: int, extrapolate: bool) -> Acc
         if not extrapolate:
             raise
         is_outside = True
-        notes.append(
-            f"{str(error).removesuffix(ADVICE)}The result is an extrapolation, and should not be trusted"
-        )
+        notes.append(f"{str(error).removesuffix(ADVICE)}The result is an extrapolation, and is unreliable")
     if len(near.distances) < 100:
         notes.append(f"only {len(near.distances)} rows were accepted, so the result is rough; simulate more")
     if undefined := np.mean(~np.isfinite(space.pilot).all(axis=1)):

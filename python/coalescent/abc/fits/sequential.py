@@ -141,7 +141,7 @@ def smc(
         if not extrapolate:
             raise
         is_outside = True
-        notes.append("the particles never reached the observation, so the result should not be trusted")
+        notes.append("the particles never reached the observation, so the result is unreliable")
     if 1 / (weights @ weights) < len(weights) / 10:
         notes.append("a few particles carry most of the weight, so the result is rough; use more particles")
     notes.append(f"ABC-SMC completed {counted(generations, 'generation')}")

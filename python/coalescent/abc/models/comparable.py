@@ -27,6 +27,7 @@ class Comparable(NamedTuple):
 
 def comparable(sample: Sample, labels: Collection[str] | None, minor_count: int) -> Comparable:
     """Keeps the populations with those labels, fills or drops missing values, and applies ``ms -F``."""
+    sample = sample if sample.phased else sample.with_any_phase()
     patterns = sample.patterns
     rows = np.arange(len(sample.names))
     if labels is not None and sample.populations is not None:

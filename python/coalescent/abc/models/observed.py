@@ -3,7 +3,7 @@
 import glob
 import os
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -13,7 +13,8 @@ from coalescent._util.wording import counted, listed
 from coalescent.abc.models.comparable import Comparable, comparable
 from coalescent.abc.models.simulators import MsLoci, OverLoci
 from coalescent.errors import InputError
-from coalescent.io.reading import read
+from coalescent.io.reading import read_loci
+from coalescent.models.ms_command import MsCommand
 from coalescent.samples.sample import Sample
 from coalescent.simulation.statistics import BY_DEME, POLARISED, choose, summarise
 
@@ -21,6 +22,8 @@ from coalescent.simulation.statistics import BY_DEME, POLARISED, choose, summari
 ADDITIVE = ("pi", "ss", "thetaW", "thetaH", "H", "pi_within", "pi_between", "sfs", "folded_sfs", "joint_sfs")
 # These depend on the length in other ways, and so need nearly the whole locus.
 UNSCALABLE, NEARLY_WHOLE = ("haplotypes", "haplotype_diversity", "Fs", "raggedness"), 0.9
+# These cannot be had from genotypes without phase.
+PHASED = (*UNSCALABLE, "R2")
 
 
 class Observed(dict[str, float]):
@@ -42,13 +45,17 @@ def expand(source: Any) -> list[Any]:
 
 
 def read_samples(data: Any, options: Mapping[str, Any]) -> list[Sample]:
-    """Reads a file, a pattern or a `Sample`, or a list of them, into a sample for each locus."""
+    """Reads a file, a folder, a pattern or a `Sample`, or a list of them, into a sample for each locus."""
     sources = [
         each for given in (data if isinstance(data, list | tuple) else [data]) for each in expand(given)
     ]
-    if options and any(isinstance(each, Sample) for each in sources):
+    if not any(isinstance(each, Sample) for each in sources):
+        return read_loci(sources, **options)
+    if options:
         raise InputError(f"{listed(list(options))} applies to reading a file, not to a Sample")
-    return [each if isinstance(each, Sample) else read(each, **options) for each in sources]
+    return [
+        sample for each in sources for sample in ([each] if isinstance(each, Sample) else read_loci(each))
+    ]
 
 
 def chosen_sizes(sample: Sample, populations: Sequence[str] | None) -> dict[str, int]:
@@ -81,28 +88,14 @@ def observe(
     for sample, sizes, command in zip(samples, designs, loci.commands(), strict=True):
         orders.append(_deme_order(sample, sizes, populations, loci.demes))
         labels = None if populations is None else chosen_sizes(sample, populations)
-        if not (minor_count := command.value_of("-F") or "0").isdecimal():
-            raise InputError("to compare data with the model, its -F must be a fixed whole number")
-        made = comparable(sample, labels, int(minor_count))
-        # A model with a fixed number of sites has no rate that the lost columns could bias.
-        compared.append(made._replace(share=1.0) if command.value_of("-s") else made)
-
-    left_out: set[str] = set()
-    if any(sample.root == "unknown" for sample in samples):
-        left_out.update(POLARISED)
-    if not all(orders):
-        left_out.update(BY_DEME)
-    if np.mean([each.share for each in compared]) < NEARLY_WHOLE:
-        left_out.update(UNSCALABLE)
-    if not (kinds := [kind for kind in loci.kinds if kind not in left_out]):
-        raise InputError(
-            "the table's statistics all need ancestral states, demes or a whole locus, which the data lack"
-        )
+        compared.append(_compared(sample, labels, command))
+    kinds = _usable_kinds(loci.kinds, samples, float(np.mean([each.share for each in compared])), all(orders))
 
     over, values = OverLoci(), {}
     for locus, (each, sizes, order) in enumerate(zip(compared, designs, orders, strict=True)):
         # A model that recombines makes conflicting sites of its own, and counts each of them once.
-        as_read = split is None and any(model.recombines(locus) for model in models)
+        recombines = any(model.recombines(locus) for model in models)
+        as_read = not samples[locus].phased or (split is None and recombines)
         values = summarise(each.sample, kinds, populations=order, split=False if as_read else split)
         for name in choose(sizes, [kind for kind in kinds if kind in ADDITIVE]).names:
             values[name] /= each.share
@@ -110,6 +103,36 @@ def observe(
     observed = Observed(zip(loci.columns(list(values)), over.result()[0].tolist(), strict=True))
     observed.notes = _notes(compared)
     return observed
+
+
+def _compared(sample: Sample, labels: Collection[str] | None, command: MsCommand) -> Comparable:
+    if sample.dates is not None and "-times" not in command.flags:
+        raise InputError(
+            f"{sample.source or 'the sample'} was taken from {sample.dates.span}, and the model samples at "
+            "one time; give the model -times or sampling_times, or ignore the dates with dates = 'none'"
+        )
+    if not (minor_count := command.value_of("-F") or "0").isdecimal():
+        raise InputError("to compare data with the model, its -F must be a fixed whole number")
+    made = comparable(sample, labels, int(minor_count))
+    # A model with a fixed number of sites has no rate that the lost columns could bias.
+    return made._replace(share=1.0) if command.value_of("-s") else made
+
+
+def _usable_kinds(kinds: list[str], samples: Sequence[Sample], share: float, has_demes: bool) -> list[str]:
+    left_out: set[str] = set()
+    if any(sample.root == "unknown" for sample in samples):
+        left_out.update(POLARISED)
+    if not all(sample.phased for sample in samples):
+        left_out.update(PHASED)
+    if not has_demes:
+        left_out.update(BY_DEME)
+    if share < NEARLY_WHOLE:
+        left_out.update(UNSCALABLE)
+    if left_out.issuperset(kinds):
+        raise InputError(
+            "the table's statistics all need what the data lack: a root, demes, phase or a whole locus"
+        )
+    return [kind for kind in kinds if kind not in left_out]
 
 
 def _notes(compared: Sequence[Comparable]) -> list[str]:

@@ -17,6 +17,7 @@ from coalescent.abc.models.simulators import Function, MsLoci
 from coalescent.abc.tables.blocks import Block, Shard
 from coalescent.abc.tables.storage import Folder, as_path
 from coalescent.errors import InputError
+from coalescent.io.outputs import protect_data
 from coalescent.simulation.replicates import checked_kinds
 
 # The rows of each model from which scales and first guesses at the tolerance are taken.
@@ -223,19 +224,26 @@ class Table:
             folder.write(number, shard)
 
     def export(
-        self, path: PathLike, *, model: str | None = None, statistics: Sequence[str] | None = None
+        self,
+        path: PathLike,
+        *,
+        model: str | None = None,
+        statistics: Sequence[str] | None = None,
+        force: bool = False,
     ) -> list[str]:
         """Writes a prior file for ``reg``, gzipped if it ends in ``.gz``, and returns its columns' names.
 
         With several models the first column is the model's number from 0, and only shared parameters follow.
+        Only with ``force`` may it replace a file of sequence data.
         """
+        protect_data(as_path(path), force=force)
         only = None if model is None and len(self.models) > 1 else self.model_number(model)
         supports = self._supports if only is None else [self._supports[only]]
         names = ["model"] if only is None else []
         names += [name for name in self.parameters if all(name in each.names for each in supports)]
         names += self.select(self.statistics if statistics is None else statistics)
         with (
-            replacing(as_path(path)) as partial,
+            replacing(path) as partial,
             gzip.open(partial, "wb", 1) if str(path).endswith(".gz") else partial.open("wb") as file,
         ):
             for block in self.blocks(only):
