@@ -95,7 +95,7 @@ def test_one_population_studies_find_their_history(cli, tmp_path, study, flags):
     done = cli("abc", "run", file, "--no-save", "--replicates", 4, "--csv", tmp_path / "out.csv")
     assert f"Goodness of fit of {study}" in done.out
     assert "prior's bounds" in done.out
-    assert f"ss = {co.read(tmp_path / 'loci/locus1.fasta').num_sites}" in done.out
+    assert f"ss={co.read(tmp_path / 'loci/locus1.fasta').num_sites}" in done.out
     assert "Predictive check" in set(pd.read_csv(tmp_path / "out.csv").part)
 
 

@@ -179,8 +179,11 @@ def by_definition(sample, sizes):
     pi, theta_h = differences(combinations(rows, 2)), np.sum(counts**2) / math.comb(n, 2)
     within, between = [differences(combinations(part, 2)) for part in parts], differences(product(*parts))
     joint = Counter(zip(*(part.sum(axis=0) for part in parts), strict=True))
+    one, other = (np.ptp(part, axis=0) > 0 for part in parts)
     return (
-        {
+        {"private_1_2": np.sum(one & ~other), "private_2_1": np.sum(other & ~one)}
+        | {"shared_1_2": np.sum(one & other), "fixed_1_2": np.sum(~one & ~other)}
+        | {
             "pi": pi,
             "ss": len(counts),
             "thetaH": theta_h,
@@ -291,7 +294,7 @@ def test_recombination_gives_a_pair_its_exact_variance(rho):
 def test_a_long_recombining_locus_keeps_statistics_and_sequences_equal():
     """It is long enough for the store of pieces to be tidied, and has several demes and conversion."""
     simulation = co.simulate("30 -t 200 -r 300 5000 -c 1 200 -I 4 10 0 12 8 5", 3, random_seed=1)
-    kinds = ["pi", "ss", "sfs", "pi_within", "pi_between", "haplotypes", "R2"]
+    kinds = ["pi", "ss", "sfs", "pi_within", "pi_between", "site_classes", "haplotypes", "R2"]
     columns = simulation.statistics(kinds)
     for index, sample in enumerate(simulation):
         expected = {name: column[index] for name, column in columns.items()}

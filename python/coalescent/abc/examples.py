@@ -148,17 +148,20 @@ def _fields(
         microseconds += len(samples) * watterson * (3 + watterson / 10)
     simulations = int(float(f"{np.clip(MICROSECONDS / microseconds, 20_000, 1_000_000):.1g}"))
 
+    def rounded(value: float) -> float:
+        return float(f"{value:.2g}")
+
     def between(low: float, high: float) -> str:
-        return f"loguniform({low:.2g}, {high:.2g})"
+        return f"loguniform({rounded(low):g}, {rounded(high):g})"
 
     fields = {
         "about": f"{ABOUT}{simulations:_}",
-        "within": between(within / 20, 10 * within),
+        "within": between(within / 10, 8 * within),
         "ancestral": between(within / 20, 6 * pi),
         "split": between(pi / 200, 4 * pi),
         "present": between(watterson / 6, 6 * watterson),
         "grown": between(watterson / 3, 300 * watterson),
-        "most_before": f"{6 * watterson:.2g}",
+        "most_before": f"{rounded(6 * watterson):g}",
         "onset": between(pi / 50, 4 * pi),
         "recovered": between(watterson / 3, 20 * watterson),
         "recovery": between(pi / 200, pi),
@@ -175,6 +178,8 @@ def _fields(
 
 def _observed_section(home: Path, options: Mapping[str, Any]) -> str:
     def text(value: Any) -> str:
+        if isinstance(value, Path) and value.is_absolute():
+            return text(value.as_posix())
         if isinstance(value, Path):
             return text(Path(os.path.relpath(value.parent.resolve() / value.name, home.resolve())).as_posix())
         if isinstance(value, Mapping):

@@ -11,11 +11,11 @@ from coalescent._util.files import check_output
 from coalescent._util.wording import counted, listed
 from coalescent.abc.examples import EXAMPLES, example
 from coalescent.abc.fits.adjustment import METHODS
-from coalescent.abc.fits.checks import goodness_of_fit, predict
-from coalescent.abc.fits.choice import CHOICE_METHODS, DEFAULT_CHOICE, choose_model
+from coalescent.abc.fits.checks import PredictiveOverview, goodness_of_fit, predict
+from coalescent.abc.fits.choice import CHOICE_METHODS, DEFAULT_CHOICE, ModelChoice, choose_model
 from coalescent.abc.fits.fitting import fit
 from coalescent.abc.fits.neighbours import OutsideError
-from coalescent.abc.fits.posterior import Posterior
+from coalescent.abc.fits.posterior import Posterior, observed_line
 from coalescent.abc.fits.rejection import ADVICE, target_of
 from coalescent.abc.fits.transforms import TRANSFORMS
 from coalescent.abc.fits.validation import validate
@@ -51,6 +51,15 @@ class Findings:
         self.results[title] = result
         self.notes += [note for note in result.notes if note not in self.notes]
         return result.to_dict()
+
+    def text(self) -> str:
+        """Joins the summaries. The observed statistics, which several of them show, stand once at the top."""
+        text = "\n\n".join(each.summary() for each in self.results.values())
+        fits = [each for each in self.results.values() if isinstance(each, ModelChoice | Posterior)]
+        if not fits:
+            return text
+        observed = observed_line(fits[0].observed)
+        return f"{observed}\n\n" + text.replace(f"\n{observed}", "")
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -144,7 +153,7 @@ def run(args: argparse.Namespace) -> None:
     else:
         check_outputs(args, _inputs(study))
         found = _analyse(args, study)
-        emit(args, "\n\n".join(each.summary() for each in found.results.values()), found.fields, found.notes)
+        emit(args, found.text(), found.fields, found.notes)
         shown = {note for each in found.results.values() for note in each.notes}
         save(args, found.results, notes=[note for note in found.notes if note not in shown])
 
@@ -208,7 +217,7 @@ def _fit(
     found.fields["goodness_of_fit"] = found.add("Goodness of fit", test)
     if best in posteriors:
         check = predict(posteriors[best], observed=observed, random_seed=seed, num_threads=args.threads)
-        found.fields["predictive"] = found.add("Predictive check", check)
+        found.fields["predictive"] = found.add("Predictive check", PredictiveOverview(**vars(check)))
     return posteriors
 
 

@@ -122,6 +122,10 @@ class Predictive(Displayed):
         return f"Predictive check of {self.model}\n{columns([header, *rows])}"
 
 
+class PredictiveOverview(Predictive):
+    """Draws all of its statistics in one picture, for a page that has many other results."""
+
+
 def predict(
     posterior: Posterior,
     num_replicates: int = 1000,

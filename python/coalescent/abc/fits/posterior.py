@@ -1,6 +1,8 @@
 """A posterior as weighted draws, and its summaries."""
 
 import csv
+import textwrap
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -35,7 +37,8 @@ def tails(level: float) -> list[float]:
 
 
 def observed_line(observed: dict[str, float]) -> str:
-    return f"Observed: {listed([f'{name} = {value:.4g}' for name, value in observed.items()], 24)}"
+    values = [f"{name}={value:.4g}" for name, value in observed.items()]
+    return textwrap.fill(f"Observed: {listed(values, 24)}", 100, subsequent_indent="  ")
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -111,27 +114,37 @@ class Posterior(Draws, Displayed):
         curves = {name: self.density(name) for name in self.samples}
         return {name: float(points[np.argmax(heights)]) for name, (points, heights) in curves.items()}
 
-    def density(self, name: str) -> tuple[Floats, Floats]:
+    def density(self, name: str, *, log: bool = False) -> tuple[Floats, Floats]:
         """Returns points and a Gaussian kernel density at them, reflected at the prior's bounds.
 
         A parameter that is discrete, or all but a single point, gets its values and their masses instead.
+        With ``log``, the density is that of the common logarithm of a parameter whose prior starts above 0.
         """
         if not isinstance(name, str) or name not in self.samples:
             raise InputError(f"the posterior has no {name!r}; it has {listed(list(self.samples))}")
-        x = self.samples[name]
+        x, limits = self.samples[name], self._support.limits(name)
+        if not log:
+            return self._density(x, limits, name in self._support.discrete)
+        if not min(limits[0], x.min()) > 0:
+            raise InputError(f"{name} may be 0 or less, and so has no log")
+        points, heights = self._density(
+            np.log10(x), np.log10(limits).tolist(), name in self._support.discrete
+        )
+        return 10**points, heights
+
+    def _density(self, x: Floats, limits: Sequence[float], is_discrete: bool) -> tuple[Floats, Floats]:
+        sd = float(np.sqrt(self.weights @ (x - self.weights @ x) ** 2))
         quartiles = weighted_quantiles(x, self.weights, [0.25, 0.75])
-        spread = min(self.sd[name], (quartiles[1] - quartiles[0]) / 1.34) or self.sd[name]
+        spread = min(sd, (quartiles[1] - quartiles[0]) / 1.34) or sd
         width = 0.9 * spread * self.ess**-0.2
         # A long tail would stretch the grid until the peak fell between its points.
         ends = max(x.min(), quartiles[0] - 20 * spread), min(x.max(), quartiles[1] + 20 * spread)
-        if name in self._support.discrete or ends[1] - ends[0] <= max(1e-11 * abs(ends[1]), 1e-150):
+        if is_discrete or ends[1] - ends[0] <= max(1e-11 * abs(ends[1]), 1e-150):
             points, which = np.unique(x, return_inverse=True)
             return points, np.bincount(which, self.weights).astype(float)
         masses, edges = np.histogram(x, 512, ends, weights=self.weights)
         points = (edges[1:] + edges[:-1]) / 2
-        mirrors = [
-            end for end in self._support.limits(name) if np.isfinite(end) and not x.min() < end < x.max()
-        ]
+        mirrors = [end for end in limits if np.isfinite(end) and not x.min() < end < x.max()]
         images = [points, *(2 * end - points for end in mirrors)]
         heights = sum(np.exp(-0.5 * ((points[:, None] - image) / width) ** 2) @ masses for image in images)
         return points, heights / (width * np.sqrt(2 * np.pi))

@@ -27,8 +27,9 @@ class Comparable(NamedTuple):
 
 def comparable(sample: Sample, labels: Collection[str] | None, minor_count: int) -> Comparable:
     """Keeps the populations with those labels, fills or drops missing values, and applies ``ms -F``."""
-    sample = sample if sample.phased else sample.with_any_phase()
+    # The patterns come first: once a sample counts as phased, its unphased calls are taken for unknown.
     patterns = sample.patterns
+    sample = sample if sample.phased else sample.with_any_phase()
     rows = np.arange(len(sample.names))
     if labels is not None and sample.populations is not None:
         rows = rows[np.isin(sample.populations, list(labels))]

@@ -19,7 +19,8 @@ from coalescent.samples.sample import Sample
 from coalescent.simulation.statistics import BY_DEME, POLARISED, choose, summarise
 
 # These kinds are sums over sites, and so grow in proportion to the length of a locus.
-ADDITIVE = ("pi", "ss", "thetaW", "thetaH", "H", "pi_within", "pi_between", "sfs", "folded_sfs", "joint_sfs")
+ADDITIVE = {"pi", "ss", "thetaW", "thetaH", "H", "pi_within", "pi_between", "site_classes"}
+ADDITIVE |= {"sfs", "folded_sfs", "joint_sfs"}
 # These depend on the length in other ways, and so need nearly the whole locus.
 UNSCALABLE, NEARLY_WHOLE = ("haplotypes", "haplotype_diversity", "Fs", "raggedness"), 0.9
 # These cannot be had from genotypes without phase.

@@ -6,29 +6,38 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from coalescent._util.digits import significant
-from coalescent.abc.fits.checks import GoodnessOfFit, Predictive
+from coalescent.abc.fits.checks import GoodnessOfFit, Predictive, PredictiveOverview
 from coalescent.abc.fits.choice import ModelChoice
 from coalescent.abc.fits.posterior import Posterior
 from coalescent.abc.fits.validation import Comparison, Validation
 from coalescent.output.plots.pictures import Picture, Pictures, pictures
-from coalescent.output.plots.style import BLACK, BLUE, GREY, ORANGE, colour, finish, literal, shade
+from coalescent.output.plots.style import BLACK, BLUE, GREY, ORANGE, RED, colour, finish, literal, shade
+
+MOST_STATISTICS = 40
 
 
 def density(posterior: Posterior, ax: Axes, name: str) -> None:
-    discrete = name in posterior._support.discrete
-    if name in posterior._prior:
-        draws = posterior._prior[name]
-        if discrete:
-            values, counts = np.unique(draws, return_counts=True)
-            ax.plot(values, counts / draws.size, "s", color=GREY, alpha=0.5, label="prior")
-        else:
-            counts, edges = np.histogram(draws, 25, tuple(np.quantile(draws, [0.002, 0.998])))
-            ax.stairs(
-                counts / draws.size / np.diff(edges), edges, fill=True, color=GREY, alpha=0.3, label="prior"
-            )
-    ax.plot(*posterior.density(name), "o" if discrete else "-", color=BLUE, label="posterior")
+    """Draws a posterior over its prior, on a log scale where that is the prior's own."""
+    prior, is_discrete = posterior._prior[name], name in posterior._support.discrete
+    low, middle, high = np.quantile(prior, [0.002, 0.5, 0.998])
+    is_log = not is_discrete and posterior._support.limits(name)[0] > 0 and high > 5 * middle > 25 * low
+    is_log = is_log and posterior.samples[name].min() > 0
+    if is_discrete or low == high:
+        values, counts = np.unique(prior, return_counts=True)
+        ax.plot(values, counts / prior.size, "s", color=GREY, alpha=0.5, label="prior")
+    else:
+        edges = np.geomspace(low, high, 26) if is_log else np.linspace(low, high, 26)
+        heights = np.histogram(prior, edges)[0] / prior.size / np.diff(np.log10(edges) if is_log else edges)
+        ax.stairs(heights, edges, fill=True, color=GREY, alpha=0.3, label="prior")
+    points, heights = posterior.density(name, log=bool(is_log))
+    is_masses = is_discrete or np.ptp(points) <= 1e-9 * abs(points[0])
+    ax.plot(points, heights, "o" if is_masses else "-", color=BLUE, label="posterior")
+    ax.set_xscale("log" if is_log else "linear")
+    if name in posterior.bounds_passed:
+        ax.axvline(posterior.bounds_passed[name], color=RED, label="bound that the data pass")
     shade(ax, posterior.interval[name], posterior.level)
-    finish(ax, xlabel=literal(name), ylabel="probability" if discrete else "density", ylim=(0, None))
+    ylabel = "density per tenfold change" if is_log else "density"
+    finish(ax, xlabel=literal(name), ylabel="probability" if is_masses else ylabel, ylim=(0, None))
 
 
 def probabilities(choice: ModelChoice, ax: Axes) -> None:
@@ -62,12 +71,19 @@ def coverage(check: Validation, ax: Axes) -> None:
     errors = [
         2 * np.sqrt(check.level * (1 - check.level) / len(check.truth[name])) for name in check.coverage
     ]
+    places = range(len(errors))
     ax.errorbar(
-        range(len(errors)), list(check.coverage.values()), errors, fmt="o", color=BLUE, label="found ± 2 s.e."
+        list(check.coverage.values()), places, xerr=errors, fmt="o", color=BLUE, label="found ± 2 s.e."
     )
-    ax.axhline(check.level, color=BLACK, linestyle="--", linewidth=1, label="nominal")
-    ax.set_xticks(range(len(errors)), map(literal, check.coverage))
-    finish(ax, xlabel="parameter", ylabel="share of intervals that hold the truth", ylim=(0, 1.05))
+    ax.axvline(check.level, color=BLACK, linestyle="--", linewidth=1, label="nominal")
+    ax.set_yticks(places, map(literal, check.coverage))
+    finish(
+        ax,
+        xlabel="share of intervals that hold the truth",
+        ylabel="parameter",
+        xlim=(0, 1.05),
+        ylim=(len(places) - 0.5, -0.5),
+    )
 
 
 def recovery(check: Validation, ax: Axes, name: str) -> None:
@@ -92,7 +108,9 @@ def errors(comparison: Comparison, ax: Axes) -> None:
 
 
 def distances(test: GoodnessOfFit, ax: Axes) -> None:
-    ax.hist(test.null, 25, color=BLUE, label="simulated")
+    # A few simulations from the far tails of the prior would squeeze the rest into one bar.
+    most = max(float(np.quantile(test.null, 0.98)), test.distance) if len(test.null) else test.distance
+    ax.hist(test.null.clip(max=most), 25, color=BLUE, label="simulated")
     ax.axvline(test.distance, color=ORANGE, label=f"observed, p = {significant(test.p_value, 2)}")
     finish(ax, xlabel="mean distance to the accepted rows", ylabel="simulations")
 
@@ -101,6 +119,20 @@ def predicted(check: Predictive, ax: Axes, name: str) -> None:
     ax.hist(check.statistics[name][np.isfinite(check.statistics[name])], 25, color=BLUE, label="predicted")
     ax.axvline(check.observed[name], color=ORANGE, label="observed")
     finish(ax, xlabel=literal(name), ylabel="simulations")
+
+
+def all_predicted(check: Predictive, ax: Axes) -> None:
+    """Draws each observed statistic at its rank among the predictions."""
+    names = list(check.observed)[:MOST_STATISTICS]
+    ranks = []
+    for name in names:
+        x = check.statistics[name][np.isfinite(check.statistics[name])]
+        ranks.append(50 * (np.mean(x < check.observed[name]) + np.mean(x <= check.observed[name])))
+    ax.plot(ranks, range(len(names)), "o", color=BLUE, clip_on=False)
+    ax.axvspan(50 - 50 * check.level, 50 + 50 * check.level, color=ORANGE, alpha=0.18, linewidth=0)
+    ax.set_yticks(range(len(names)), map(literal, names))
+    xlabel = f"percentile of the observed value among predictions ({100 * check.level:g}% shaded)"
+    finish(ax, xlabel=xlabel, ylabel="statistic", xlim=(0, 100), ylim=(len(names) - 0.5, -0.5))
 
 
 @pictures.register
@@ -137,3 +169,9 @@ def _of_goodness_of_fit(result: GoodnessOfFit) -> Pictures:
 @pictures.register
 def _of_predictive(result: Predictive) -> Pictures:
     return {name: Picture(partial(predicted, name=name)) for name in result.observed}
+
+
+@pictures.register
+def _of_predictive_overview(result: PredictiveOverview) -> Pictures:
+    rows = min(len(result.observed), MOST_STATISTICS)
+    return {"predictions": Picture(all_predicted, max(3.8, 0.2 * rows + 1))}
