@@ -11,7 +11,7 @@ from coalescent._util.files import check_output
 from coalescent._util.wording import counted, listed
 from coalescent.abc.examples import EXAMPLES, example
 from coalescent.abc.fits.adjustment import METHODS
-from coalescent.abc.fits.checks import PredictiveOverview, goodness_of_fit, predict
+from coalescent.abc.fits.checks import GoodnessOfFit, Predictive, PredictiveOverview, goodness_of_fit, predict
 from coalescent.abc.fits.choice import CHOICE_METHODS, DEFAULT_CHOICE, ModelChoice, choose_model
 from coalescent.abc.fits.fitting import fit
 from coalescent.abc.fits.neighbours import OutsideError
@@ -49,7 +49,10 @@ class Findings:
     def add(self, title: str, result: Displayed) -> dict[str, Any]:
         """Adds a result, and returns its JSON."""
         self.results[title] = result
-        self.notes += [note for note in result.notes if note not in self.notes]
+        new = [note for note in result.notes if note not in self.notes]
+        # Only the first notes are printed, and a model that does not fit matters more than how it was fitted.
+        is_check = isinstance(result, GoodnessOfFit | Predictive)
+        self.notes = new + self.notes if is_check else self.notes + new
         return result.to_dict()
 
     def text(self) -> str:

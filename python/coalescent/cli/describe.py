@@ -24,7 +24,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--seed", type=int, help="repeats a run, on any number of threads")
     parser.add_argument("--threads", type=int, metavar="N", help="how many to use (default: every core)")
     add_result_options(parser)
-    parser.set_defaults(force=False)
     parser.add_argument(
         "--tables", metavar="PREFIX", help=f"write PREFIX.NAME.csv for each of {', '.join(TABLES)}"
     )

@@ -22,7 +22,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--no-medians", action="store_true", help="join only sampled haplotypes: a minimum spanning network"
     )
     add_result_options(parser)
-    parser.set_defaults(force=False)
     parser.add_argument("--graphml", metavar="FILE", help="write the network for Cytoscape, Gephi or igraph")
     parser.add_argument("--nexus", metavar="FILE", help="write the haplotypes and their counts for PopART")
 
