@@ -12,11 +12,12 @@ from coalescent.errors import InputError
 
 
 class Picture(NamedTuple):
-    """``draw`` takes the result, the Axes, and any options of its own."""
+    """``draw`` takes the result, the Axes, and any options of its own. A report prints the ``caption``."""
 
     draw: Callable[..., None]
     height_inches: float = 3.8
     width_inches: float = 6.2
+    caption: str = ""
 
 
 Pictures = dict[str, Picture]
