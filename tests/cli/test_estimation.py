@@ -35,7 +35,7 @@ def test_the_answer_comes_first(cli):
 
 
 def test_an_alignment_with_conflicts_says_what_was_done(cli, shared):
-    outcome = cli("mle", shared / "real/woodmouse.fasta", "--seed", 1, "--json")
+    outcome = cli("mle", shared / "real/woodmouse.fasta", "--uncorrected", "--seed", 1, "--json")
     result = outcome.json
     assert result["interval"][0] < result["theta"] < result["interval"][1]
     assert (result["mutations"], result["treatment"]["action"], result["root"]) == (62, "split", "unknown")
@@ -47,7 +47,7 @@ def test_a_forced_split_is_marked_unreliable(cli, tmp_path):
     (path := tmp_path / "square.txt").write_text(
         "0 0 0 0 0 0 0 0 2\n0 1 0 1 0 1 0 1 2\n1 0 1 0 1 0 1 0 2\n1 1 1 1 1 1 1 1 2\n"
     )
-    assert cli("mle", path).status == 2
+    assert cli("mle", path, "--json").json["method"] == "spectrum"
     assert cli("mle", path, "--conflicts", "split", "--seed", 1, "--json").json["reliable"] is False
 
 

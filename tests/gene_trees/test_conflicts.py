@@ -36,7 +36,7 @@ def test_one_repeat_is_split_and_warned_of_above_five_percent(private, warned):
     assert (done.action, done.changes_per_site, done.reliable) == ("split", ((3, 2),), True)
     assert (done.minimum_changes, done.parsimony_length) == (3 + private, 4 + private)
     assert (done.homoplasy, done.mutations) == (1 / (4 + private), 4 + private)
-    assert done.warned == any("cannot be seen" in note for note in done.notes) == warned
+    assert done.warned == any("misses some mutations" in note for note in done.notes) == warned
     assert "little power" in done.notes[-1]
     assert json.loads(json.dumps(done.to_dict())) == done.to_dict()
 
@@ -46,14 +46,10 @@ def test_three_alleles_are_two_mutations_without_homoplasy():
     assert (done.action, done.mutations, done.homoplasy, done.recombination_p) == ("split", 2, 0, None)
 
 
-def test_the_homoplasy_guard_and_its_overrides():
+def test_a_split_of_saturated_sites_is_unreliable():
     sample = co.Sample(np.random.default_rng(1).integers(2, size=(20, 30)), root="unknown")
-    for refused in (sample, sample.with_options(recombining=False)):
-        with pytest.raises(co.ConflictError, match=r'(?s)above 0.60.*--mask \d.*mask=\[.*conflicts="split"'):
-            _ = refused.gene_tree
-    forced = sample.with_options(conflicts="split").treatment
-    assert (forced.reliable, forced.overrides) == (False, ("conflicts=split",))
-    assert "unreliable" in forced.notes[1]
+    assert not sample.treatment.reliable
+    assert "above 0.60" in sample.treatment.notes[1]
     assert sample.with_options(mask=range(3, 31), recombining=False).treatment.reliable
 
 
@@ -74,7 +70,7 @@ def test_much_homoplasy_without_a_sign_of_hot_spots_is_taken_for_recombination()
 
 def test_the_recombination_guard_and_its_overrides():
     sample = sample_of(square(15, 8))
-    with pytest.raises(co.ConflictError, match=r"(?s)recombination.*--conflicts drop.*--non-recombining"):
+    with pytest.raises(co.ConflictError, match=r"(?s)recombination.*mle.*--non-recombining"):
         _ = sample.treatment
     declared = sample.with_options(recombining=False).treatment
     assert (declared.reliable, declared.recombination_p, declared.overrides) == (

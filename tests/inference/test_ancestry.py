@@ -153,7 +153,7 @@ def test_genealogies_give_back_the_data(root, seed):
 def test_genealogies_of_split_sites_give_back_the_bases():
     rows = ["AACCG", "AACTG", "AGCCA", "AGCTT", "TGCTT"]
     sample = co.Sample(rows, conflicts="split", recombining=False)
-    for tree in co.ancestry(sample, 2, random_seed=1).genealogies(20, random_seed=1):
+    for tree in co.ancestry(sample, 2, correct=False, random_seed=1).genealogies(20, random_seed=1):
         variants = tree.tree_sequence().variants()
         found = {int(each.site.position): "".join(each.states()) for each in variants}
         assert found == {at: "".join(row[at - 1] for row in rows) for at in (1, 2, 4, 5)}

@@ -59,7 +59,7 @@ def test_auto_takes_the_chain_only_where_infinite_sites_would_lose_something(est
 
 
 def test_on_a_long_locus_the_chain_agrees_with_the_exact_engine(long_locus):
-    options = {"method": "mcmc", "standard_error": 0.002, "random_seed": 1}
+    options = {"method": "mcmc", "standard_error": 0.004, "random_seed": 1}
     exact, chain = co.mle(long_locus, method="exact"), co.mle(long_locus, **options)
     assert (chain.theta, *chain.interval) == pytest.approx((exact.theta, *exact.interval), rel=0.02)
     assert chain.log_likelihood is None
@@ -130,6 +130,15 @@ def test_no_column_need_be_complete(simulated):
     assert fit.uncorrected is None
 
 
+@pytest.mark.parametrize("rows", [["AA", "AC", "AG"], ["AACCG", "AACTG", "ATCCA", "AGCTT", "TACTT"]])
+@pytest.mark.parametrize("length", [5, 20, 100])
+def test_a_short_alignment_with_hot_spots_is_answered(rows, length):
+    sample = co.Sample([(row + "ACGT" * 25)[:length] for row in rows], recombining=False)
+    fit = co.mle(sample, random_seed=1)
+    assert (fit.method, fit.reliable) == ("mcmc", True)
+    assert 1 < fit.theta / co.mle(sample, correct=False).theta < 3
+
+
 def test_a_seed_gives_the_same_bits_on_any_number_of_threads(sample, simulated):
     loci = co.Loci([sample, mitochondrial(10, 6, 100, 0.1, seed=4).sample()], [1, 0.5])
     one, three = (co.mle(loci, random_seed=1, num_threads=threads) for threads in (1, 3))
@@ -198,7 +207,7 @@ def test_the_command_writes_a_trace_and_trees(cli, simulated, tmp_path):
         len(list(Phylo.parse(files["nexus"], "nexus"))) == len(files["newick"].read_text().splitlines()) == 3
     )
     assert Phylo.read(files["summary-tree"], "nexus").count_terminals() == 25
-    assert [node.metadata["name"] for node in tskit.load(files["tskit"]).nodes()[:25]] == names
+    assert [node.metadata["name"] for node in tskit.load(files["tskit"]).nodes()][:25] == names
 
 
 def test_a_short_budget_is_not_called_reliable(sample):

@@ -23,7 +23,8 @@ from coalescent.samples.sample import Sample
 STRUCTURE_P = 0.002
 # So many identical pairs must be missing from one locus before it is taken for a list of haplotypes.
 MISSING_TWINS = 5.2
-MAX_ROWS_COMPARED = 1000
+# Fewer rows cannot show that: a site with three alleles alone puts three of them one step apart.
+MIN_ROWS_COMPARED, MAX_ROWS_COMPARED = 6, 1000
 
 
 def checked_sample(
@@ -82,7 +83,7 @@ def missing_twins(sample: Sample) -> float:
     variation = Variation.of(sample)
     cells, copies = variation.cells[:MAX_ROWS_COMPARED], variation.copies[:MAX_ROWS_COMPARED]
     is_called = cells < len(sample.alphabet)
-    if (copies[is_called.all(axis=1)] > 1).any():
+    if sample.n < MIN_ROWS_COMPARED or (copies[is_called.all(axis=1)] > 1).any():
         return 0.0
     steps = _core.differences(cells).reshape(len(cells), -1)
     is_first = ~np.tril(steps == 0, -1).any(axis=1)
