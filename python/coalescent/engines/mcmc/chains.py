@@ -169,6 +169,14 @@ class Chains:
             trace["clock_rate"] = columns["clock"] / self.sites_per_locus
         return trace
 
+    def watched(self, first_sweep: int, most: int) -> dict[str, Floats]:
+        """The quantities on which the chains must agree."""
+        rows = self.rows(first_sweep, most)
+        watched = self.trace(rows)
+        watched |= {f"the ancestor of {name}": ages for name, ages in rows.group_ages.items()}
+        watched |= {f"the age of {level} lineages": ages for level, ages in rows.lineage_ages.items()}
+        return watched | {f"the size in cell {cell + 1}": sizes for cell, sizes in enumerate(rows.cell_sizes)}
+
     def take_genealogies(self, first_sweep: int) -> tuple[Genealogies, ...]:
         """This ends the run."""
         values, arrays = self._native.take_genealogies(first_sweep)

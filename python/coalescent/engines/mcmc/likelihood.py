@@ -9,12 +9,13 @@ from numpy.typing import ArrayLike
 
 from coalescent._util.arrays import Floats
 from coalescent.engines.mcmc.draws import Draws
-from coalescent.engines.mcmc.specification import FittedGrowth, FittedSkyline, LogPrior
+from coalescent.engines.mcmc.specification import FittedGrowth, FittedSkyline
 from coalescent.models.demography import ConstantSize
 
 # Monte Carlo errors come from leaving out one batch of draws at a time.
 BATCHES_A_CHAIN = 4
 ROWS_A_BATCH = 500
+INTEGRAL_POINTS = 300
 
 
 def batched(values: Floats) -> Floats:
@@ -65,9 +66,7 @@ class ThetaCurve:
         terms = zip(self._powers, self._rates, self._log_integrals, strict=True)
         batches = np.array(
             [
-                _log_mean_exp(
-                    np.outer(powers, logs) - np.outer(rates, np.exp(self._sign * logs)) - integrals[:, None]
-                )
+                _log_mean_exp(_conditionals(powers, rates, self._sign, logs) - integrals[:, None])
                 for powers, rates, integrals in terms
             ]
         )
@@ -114,6 +113,11 @@ class ThetaCurve:
         return math.exp(low), math.exp(high)
 
 
+def _conditionals(powers: Floats, rates: Floats, sign: int, logs: Floats) -> Floats:
+    """A row for each draw, of its conditional log-likelihood at these ln θ."""
+    return np.outer(powers, logs) - np.outer(rates, np.exp(sign * logs))
+
+
 def _log_mean_exp(terms: Floats) -> Floats:
     top = terms.max(axis=0)
     means: Floats = top + np.log(np.exp(terms - top).mean(axis=0))
@@ -121,18 +125,10 @@ def _log_mean_exp(terms: Floats) -> Floats:
 
 
 def theta_curve(draws: Draws) -> ThetaCurve:
-    """From a run with the default prior of θ, in which the shape of the history is known."""
-    from scipy.special import gammaln
-
+    """From a run under any prior of θ, in which the shape of the history is known."""
     prior = draws.theta_prior
-    if (
-        prior.is_fixed
-        or len(prior.log_densities) > 2
-        or isinstance(draws.demography, FittedGrowth | FittedSkyline)
-    ):
-        raise ValueError(
-            "the curve of θ needs a power of θ as the prior, and no other unknown in the history"
-        )
+    if prior.is_fixed or isinstance(draws.demography, FittedGrowth | FittedSkyline):
+        raise ValueError("the curve of θ needs θ to be the only unknown in the history")
 
     def thinned(values: Floats) -> Floats:
         batches = batched(values)
@@ -151,11 +147,13 @@ def theta_curve(draws: Draws) -> ThetaCurve:
         # little.
         shape = 50 / logs.var()
         sign, powers, rates = 1, np.full_like(thetas, shape), shape / thetas
-    shapes = sign * (powers + _power(prior))
-    margin = logs.std() / 2
-    reach = (float(logs.min() - margin), float(logs.max() + margin))
-    return ThetaCurve(powers, rates, gammaln(shapes) - shapes * np.log(rates), sign, reach)
-
-
-def _power(prior: LogPrior) -> float:
-    return (prior.log_densities[1] - prior.log_densities[0]) / (prior.high - prior.low)
+    reach = (float(logs.min() - logs.std() / 2), float(logs.max() + logs.std() / 2))
+    # No conditional density reaches much further than the draws do.
+    low, high = max(reach[0] - 2 * logs.std(), prior.low), min(reach[1] + 2 * logs.std(), prior.high)
+    points = low + (high - low) * (np.arange(INTEGRAL_POINTS) + 0.5) / INTEGRAL_POINTS
+    log_weights = prior.log_density(points) + math.log(high - low)
+    integrals = [
+        _log_mean_exp(_conditionals(*batch, sign, points).T + log_weights[:, None])
+        for batch in zip(powers, rates, strict=True)
+    ]
+    return ThetaCurve(powers, rates, np.array(integrals), sign, reach)

@@ -4,9 +4,11 @@ import math
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Protocol
 
 import numpy as np
 
+from coalescent._util.arrays import Floats
 from coalescent._util.progress import progress_bar
 from coalescent.engines.mcmc.chains import CHAINS, Chains
 from coalescent.engines.mcmc.diagnostics import Diagnosis, diagnose
@@ -21,6 +23,16 @@ WARM_UP, FIRST_ROUND = 300, 500
 MOST_VISITS = 2e9
 
 Progress = Callable[[float], None] | None
+
+
+class Advancing(Protocol):
+    """Chains that the stopping rule can run. ``size`` is the nodes and mutations that one sweep visits."""
+
+    size: int
+
+    def advance(self, sweeps: int, progress: Progress = None, *, is_recorded: bool = True) -> None: ...
+
+    def watched(self, first_sweep: int, most: int) -> dict[str, Floats]: ...
 
 
 @dataclass(frozen=True)
@@ -78,17 +90,7 @@ def run_chains(
     began = time.perf_counter()
     with progress_bar("sampling genealogies") as progress:
         chains = Chains(loci, specification, levels, seed, threads)
-        if draws is None and seconds is None:
-            warm_up, sweeps, verdict = _run_until_reliable(chains, ess, progress)
-        else:
-            deadline = math.inf if seconds is None else began + seconds
-            most = math.inf if draws is None else max(math.ceil(draws / CHAINS), 1)
-            warm_up = _run_within(chains, WARM_UP, began + (deadline - began) / 3, None, is_recorded=False)
-            sweeps = _run_within(chains, most, deadline, progress, is_recorded=True)
-            verdict = _judge(chains, 0, ess)
-            if verdict.doubts():
-                later = _judge_without_start(chains, sweeps, ess)
-                verdict = min(verdict, later, key=lambda each: each.shortfall)
+        warm_up, sweeps, verdict = settle(chains, ess, draws, seconds, began, progress)
     rows = chains.rows(verdict.first_sweep)
     columns = rows.columns
     first_state = warm_up + math.ceil(verdict.first_sweep / rows.stride) * rows.stride
@@ -113,17 +115,31 @@ def run_chains(
     )
 
 
-def _judge(chains: Chains, first_sweep: int, ess: float) -> Verdict:
+def settle(
+    chains: Advancing, ess: float, draws: int | None, seconds: float | None, began: float, progress: Progress
+) -> tuple[int, int, Verdict]:
+    """Advances the chains as `run_chains` says, and returns each one's sweeps in and after warm-up."""
+    if draws is None and seconds is None:
+        warm_up, sweeps, verdict = _run_until_reliable(chains, ess, progress)
+    else:
+        deadline = math.inf if seconds is None else began + seconds
+        most = math.inf if draws is None else max(math.ceil(draws / CHAINS), 1)
+        warm_up = _run_within(chains, WARM_UP, began + (deadline - began) / 3, None, is_recorded=False)
+        sweeps = _run_within(chains, most, deadline, progress, is_recorded=True)
+        verdict = _judge(chains, 0, ess)
+        if verdict.doubts():
+            later = _judge_without_start(chains, sweeps, ess)
+            verdict = min(verdict, later, key=lambda each: each.shortfall)
+    return warm_up, sweeps, verdict
+
+
+def _judge(chains: Advancing, first_sweep: int, ess: float) -> Verdict:
     # Thinning can only lower the effective size, and keeps the diagnosis cheap beside the sweeps.
-    rows = chains.rows(first_sweep, most=math.ceil(2.5 * max(ess, LEAST_ESS)))
-    watched = chains.trace(rows)
-    watched |= {f"the ancestor of {name}": ages for name, ages in rows.group_ages.items()}
-    watched |= {f"the age of {level} lineages": ages for level, ages in rows.lineage_ages.items()}
-    watched |= {f"the size in cell {cell + 1}": sizes for cell, sizes in enumerate(rows.cell_sizes)}
+    watched = chains.watched(first_sweep, most=math.ceil(2.5 * max(ess, LEAST_ESS)))
     return Verdict(first_sweep, {name: diagnose(values) for name, values in watched.items()}, ess)
 
 
-def _judge_without_start(chains: Chains, sweeps: int, ess: float) -> Verdict:
+def _judge_without_start(chains: Advancing, sweeps: int, ess: float) -> Verdict:
     """A longer run had a slower start, so its first tenth counts as warm-up too; or its first half, if need
     be.
     """
@@ -133,7 +149,7 @@ def _judge_without_start(chains: Chains, sweeps: int, ess: float) -> Verdict:
     return min(verdict, _judge(chains, sweeps // 2, ess), key=lambda each: each.shortfall)
 
 
-def _run_until_reliable(chains: Chains, ess: float, progress: Progress) -> tuple[int, int, Verdict]:
+def _run_until_reliable(chains: Advancing, ess: float, progress: Progress) -> tuple[int, int, Verdict]:
     most = max(ess / LEAST_ESS, 1) * min(max(MOST_VISITS / chains.size, 20_000), 2_000_000)
     chains.advance(WARM_UP, _part(progress, 0, 0.02), is_recorded=False)
     sweeps, goal, share, next_share = 0, FIRST_ROUND, 0.02, 0.1
@@ -162,7 +178,7 @@ def _part(progress: Progress, start: float, end: float) -> Progress:
 
 
 def _run_within(
-    chains: Chains, most: float, deadline: float, progress: Progress, *, is_recorded: bool
+    chains: Advancing, most: float, deadline: float, progress: Progress, *, is_recorded: bool
 ) -> int:
     """Makes sweeps until there are so many or the time is up, and returns their number."""
     began, sweeps, more = time.perf_counter(), 0, 1

@@ -25,7 +25,7 @@ pub struct Chain {
 
 /// Whether a tree is so long that its sites have forgotten their past, and its mutations would fill the
 /// memory.
-fn is_saturated(data: &Data, mutations: f64) -> bool {
+pub fn is_saturated(data: &Data, mutations: f64) -> bool {
     let most = 50_000 + 50 * (data.count_changes() + data.tips());
     mutations > most.min(Events::MOST / 4) as f64
 }
@@ -114,7 +114,7 @@ impl Chain {
             population.scale_crown(loci, specification);
             population.scale_gaps(loci, specification);
         }
-        each_locus(loci, &|each| each.move_locally(*sweeps, specification, &population.history));
+        each_locus(loci, &|each| each.move_locally(specification, &population.history));
         match &specification.history {
             History::Known(shape) if shape.is_constant() && !is_dated => {
                 loci.iter_mut().for_each(|each| each.events.list_waits(&each.locus));

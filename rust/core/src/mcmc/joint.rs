@@ -23,8 +23,8 @@ use crate::support::random::{Rng, Streams, exponential};
 const FREQUENCIES: [f64; 4] = [0.1, 0.2, 0.15, 0.55];
 
 #[derive(Clone)]
-struct Case {
-    specification: Specification,
+pub struct Case {
+    pub specification: Specification,
     tips: usize,
     sites: usize,
     root: Root,
@@ -34,12 +34,12 @@ struct Case {
 }
 
 /// A normal law, cut off at 2.5 standard deviations.
-fn normal(mean: f64, sd: f64) -> Prior {
+pub fn normal(mean: f64, sd: f64) -> Prior {
     let table = (-10..=10).map(|step| -0.5 * (0.25 * f64::from(step)).powi(2));
     Prior::new(mean - 2.5 * sd, mean + 2.5 * sd, table.collect()).unwrap()
 }
 
-fn draw(prior: &Prior, rng: &mut Rng) -> f64 {
+pub fn draw(prior: &Prior, rng: &mut Rng) -> f64 {
     let &Prior::Table { low, high, .. } = prior else { return prior.nearest(0.0) };
     loop {
         let value = low + (high - low) * rng.uniform();
@@ -50,7 +50,7 @@ fn draw(prior: &Prior, rng: &mut Rng) -> f64 {
 }
 
 impl Case {
-    fn constant() -> Self {
+    pub fn constant() -> Self {
         let specification = Specification {
             log_theta: normal(1.2, 0.6),
             history: History::Known(SizeHistory::constant(1.0)),
@@ -147,10 +147,21 @@ impl Case {
         };
         let ranges: Vec<[f64; 2]> = (0..self.tips).filter(|_| self.is_dated).map(range).collect();
         let age = |tip: usize| ranges.get(tip).map_or(0.0, |[low, high]| low + (high - low) * rng.uniform());
-        let mut tree = coalesce((0..self.tips).map(age).collect(), &population.history, rng);
+        let tree = coalesce((0..self.tips).map(age).collect(), &population.history, rng);
+        self.mutate(tree, &ranges, rate, population.parameters.log_clock, rng)
+    }
+
+    /// Draws the substitution model, the mutations and the data on a tree.
+    pub fn mutate(
+        &self,
+        mut tree: Tree,
+        ranges: &[[f64; 2]],
+        rate: f64,
+        log_clock: f64,
+        rng: &mut Rng,
+    ) -> Locus {
         let hky = Hky::new(FREQUENCIES, draw(&self.specification.log_kappa, rng).exp());
-        let (alpha, clock) =
-            (draw(&self.specification.log_alpha, rng).exp(), rate * population.parameters.log_clock.exp());
+        let (alpha, clock) = (draw(&self.specification.log_alpha, rng).exp(), rate * log_clock.exp());
         let mut shares: Vec<f64> = (0..self.sites).map(|_| rng.gamma(alpha)).collect();
         let total: f64 = shares.iter().sum();
         shares.iter_mut().for_each(|share| *share /= total);
@@ -181,7 +192,7 @@ impl Case {
             unlisted: [0; 4],
             frequencies: FREQUENCIES,
             rate,
-            ages: &ranges,
+            ages: ranges,
         };
         let data = Arc::new(Data::new(&alignment, &Control::default()).unwrap());
 
@@ -284,7 +295,7 @@ fn evolve(sequence: &mut [u8], shares: &[f64], hky: &Hky, length: f64, rng: &mut
 }
 
 /// The mutations must lead from the root's sequence to the data.
-fn check_consistency(locus: &Locus) {
+pub fn check_consistency(locus: &Locus) {
     let (tree, slots, data, mut order) = (&locus.tree, &locus.sites.slots, &locus.data, vec![]);
     tree.list_from_root(0.0, &mut order);
     assert_eq!(order.len(), tree.nodes());
@@ -433,9 +444,9 @@ fn histories_of_sites() {
     saturated.specification.log_theta = normal(3.5, 0.5);
     for case in [Case::constant().rooted(Root::Ancestor), Case::constant().rooted(Root::Outgroup), saturated]
     {
-        case.check_locally(|sampler, _, history| {
+        case.check_locally(|sampler, _, _| {
             let plan = plan(sampler, 0, 0);
-            sampler.sum_out(&plan, history);
+            sampler.sum_out(&plan, None);
         });
     }
 }
@@ -446,7 +457,7 @@ fn stretches_and_tours_with_histories_summed_out() {
         for case in [Case { sites: 24, ..Case::constant() }, Case::growing().dated().rooted(Root::Outgroup)] {
             case.check_locally(|sampler, _, history| {
                 let plan = plan(sampler, stretches, tours);
-                sampler.sum_out(&plan, history);
+                sampler.sum_out(&plan, Some(history));
             });
         }
     }

@@ -14,6 +14,7 @@
 mod chain;
 mod data;
 mod draw;
+mod effort;
 #[cfg(test)]
 mod joint;
 mod lineages;

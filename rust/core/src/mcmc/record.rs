@@ -24,7 +24,7 @@ pub const COLUMNS: [&str; 12] = [
 ];
 
 /// A trace that reaches twice this many rows loses every second one.
-const ROWS: usize = 20_000;
+pub const ROWS: usize = 20_000;
 
 #[derive(Debug, Clone, Default)]
 pub struct Wanted {
@@ -44,11 +44,11 @@ pub struct Thinned<T> {
 }
 
 impl<T> Thinned<T> {
-    fn new(least: usize) -> Self {
+    pub fn new(least: usize) -> Self {
         Thinned { stride: 1, kept: vec![], least }
     }
 
-    fn offer(&mut self, number: u64, draw: impl FnOnce() -> T) {
+    pub fn offer(&mut self, number: u64, draw: impl FnOnce() -> T) {
         if self.least > 0 && number.is_multiple_of(self.stride) {
             self.kept.push(draw());
             if self.kept.len() == 2 * self.least {

@@ -1,19 +1,18 @@
 //! One locus of one chain, with the working memory of its moves and the effort that each of them gets.
 
 use super::draw::Draw;
+use super::effort::{Blocks, Need};
 use super::lineages::Lineages;
 use super::locus::{Locus, Rates};
-use super::moves::{Events, Places, Plan, Regraft, Substitution, Summed, Unseen, WIDTH, move_ages};
+use super::moves::{Decide, Events, Places, Plan, Regraft, Substitution, Summed, Unseen, WIDTH, move_ages};
 use super::outline::Outline;
 use super::prior::Specification;
 use crate::model::SizeHistory;
 use crate::support::random::Rng;
 use crate::{Control, Result};
 
-/// The most blocks of sites that one pass sums out.
-const BLOCKS: usize = 32;
-/// The most ancestors in a pass over the top of the tree.
-const TOP: usize = 12;
+/// The most ancestors in a pass over the crown of the tree.
+const CROWN: usize = 14;
 
 pub struct Sampler {
     pub locus: Locus,
@@ -24,8 +23,8 @@ pub struct Sampler {
     pub proposed: Vec<f64>,
     pub proposed_steps: Vec<(usize, f64)>,
     pub rng: Rng,
-    order: Vec<usize>,
-    rates: Rates,
+    pub order: Vec<usize>,
+    pub rates: Rates,
     lineages: Lineages,
     places: Places,
     regraft: Regraft,
@@ -35,11 +34,18 @@ pub struct Sampler {
     plan: Plan,
     regrafts: usize,
     attempted: usize,
+    whole_tree: Blocks,
+    crown: Blocks,
+    gaps: Need,
 }
 
 impl Sampler {
     pub fn new(locus: Locus, mut rng: Rng) -> Self {
+        let blocks = locus.data.variable.len().div_ceil(WIDTH);
         Sampler {
+            whole_tree: Blocks::new(blocks),
+            crown: Blocks::new(blocks),
+            gaps: Need::new(0.5),
             summed: Summed::new(&locus.data, &mut rng),
             regrafts: 8,
             attempted: 0,
@@ -61,65 +67,67 @@ impl Sampler {
         }
     }
 
-    fn blocks(&self) -> usize {
-        self.locus.data.variable.len().div_ceil(WIDTH)
-    }
-
     /// Draws the history of every variable site.
     pub fn draw_histories(&mut self, control: &Control) -> Result<()> {
-        let (blocks, unused) = ((0..self.blocks()).collect::<Vec<_>>(), SizeHistory::constant(1.0));
+        let blocks: Vec<usize> = (0..self.locus.data.variable.len().div_ceil(WIDTH)).collect();
         for blocks in blocks.chunks(2) {
             control.check()?;
-            self.sum_out(
-                &Plan { blocks: blocks.to_vec(), ancestors: usize::MAX, ..Plan::default() },
-                &unused,
-            );
+            self.sum_out(&Plan { blocks: blocks.to_vec(), ancestors: usize::MAX, ..Plan::default() }, None);
         }
         Ok(())
     }
 
-    /// Sets the number of regrafts by what they have cost. Counted work, unlike time, is the same in every
-    /// run.
+    /// Sets each move's effort by what it has cost and changed. Ancestors must be numbered from the youngest.
     pub fn adapt(&mut self) {
-        let nodes = self.locus.tree.nodes() as f64;
+        let (tree, mutations) = (&self.locus.tree, 1.0 + self.outline.mutations);
+        let (nodes, size) = (tree.nodes() as f64, tree.nodes() as f64 + mutations);
         let cost = (1 + std::mem::take(&mut self.regraft.work)) as f64
             / (1 + std::mem::take(&mut self.attempted)) as f64;
-        let affordable = 3.0 * (nodes + self.outline.mutations) / cost;
-        self.regrafts = 1 + affordable.min(0.3 * nodes) as usize;
+        self.regrafts = 1 + (3.0 * size / cost).min(0.3 * nodes) as usize;
+        self.whole_tree.adapt(2.0 * size / (nodes * mutations), 2.0 * size / nodes);
+        let oldest = &tree.children[tree.tips.max(tree.nodes().saturating_sub(CROWN / 2))..];
+        let in_crown: usize = oldest.as_flattened().iter().map(|&node| tree.mutations[node].len()).sum();
+        self.crown.adapt(0.04 * size / (1 + in_crown) as f64, 2.0 + 0.015 * size);
+        self.gaps.adapt(2.0 / mutations);
     }
 
     /// All moves that concern this locus alone. It ends with the events sorted.
-    pub fn move_locally(&mut self, sweep: u64, specification: &Specification, history: &SizeHistory) {
+    pub fn move_locally(&mut self, specification: &Specification, history: &SizeHistory) {
         self.move_places();
         self.regraft(self.regrafts);
-        let mut plan = std::mem::take(&mut self.plan);
-        self.choose_blocks(BLOCKS, &mut plan.blocks);
-        if sweep.is_multiple_of(2) {
-            let tours = usize::from(plan.blocks.len() == self.blocks() && sweep.is_multiple_of(4));
-            plan = Plan { with_constant: true, ancestors: usize::MAX, stretches: 0, tours, ..plan };
-            self.sum_out(&plan, history);
-        }
-        plan =
-            Plan { with_constant: true, ancestors: 1 + self.rng.below(TOP), stretches: 1, tours: 1, ..plan };
-        self.sum_out(&plan, history);
-        self.plan = plan;
-        self.list_nodes();
-        self.redraw_unseen();
-        self.move_substitution(specification);
-        self.fill_rates();
+        self.move_sites(specification, Some(history));
         self.move_ages(history);
         self.sort_events();
     }
 
-    /// Up to `most` blocks. The first half are the most changeable, and the rest follow a random start.
-    fn choose_blocks(&mut self, most: usize, blocks: &mut Vec<usize>) {
-        let all = self.blocks();
-        blocks.clear();
-        if all <= most {
-            return blocks.extend(0..all);
+    /// The moves that hold every age, and so serve any prior of the tree, if `decide` knows it. It ends with
+    /// the nodes listed and the rates filled.
+    pub fn move_mutations(&mut self, specification: &Specification, decide: Decide) {
+        self.move_places();
+        self.regraft_if(self.regrafts, decide);
+        self.move_sites(specification, None);
+    }
+
+    /// Moves the sites' histories and rates. Given the history of sizes, the crown's ages move with them.
+    fn move_sites(&mut self, specification: &Specification, history: Option<&SizeHistory>) {
+        let mut plan = std::mem::take(&mut self.plan);
+        plan.with_constant = self.whole_tree.choose(&mut plan.blocks, &mut self.rng);
+        plan.ancestors = usize::MAX;
+        self.sum_out(&plan, None);
+        self.whole_tree.note(self.summed.changes());
+        plan.with_constant = self.crown.choose(&mut plan.blocks, &mut self.rng);
+        plan = Plan { ancestors: 1 + self.rng.below(CROWN), stretches: 1, tours: 1, ..plan };
+        self.sum_out(&plan, history);
+        self.crown.note(self.summed.changes());
+        self.plan = plan;
+        self.list_nodes();
+        if self.gaps.is_due(&mut self.rng) {
+            let before = self.locus.tree.count_mutations();
+            self.redraw_unseen();
+            self.gaps.note(self.locus.tree.count_mutations() as i32 - before as i32);
         }
-        let (hot, start) = (most / 2, self.rng.below(all - most / 2));
-        blocks.extend((0..hot).chain((start..start + most - hot).map(|rank| hot + rank % (all - hot))));
+        self.move_substitution(specification);
+        self.fill_rates();
     }
 
     pub fn move_places(&mut self) {
@@ -127,11 +135,15 @@ impl Sampler {
     }
 
     pub fn regraft(&mut self, attempts: usize) {
-        self.regraft.update(&mut self.locus, attempts, &mut self.rng);
+        self.regraft_if(attempts, &mut |_, _, log_ratio, rng| rng.accept(log_ratio));
+    }
+
+    pub fn regraft_if(&mut self, attempts: usize, decide: Decide) {
+        self.regraft.update(&mut self.locus, attempts, decide, &mut self.rng);
         self.attempted += attempts;
     }
 
-    pub fn sum_out(&mut self, plan: &Plan, history: &SizeHistory) {
+    pub fn sum_out(&mut self, plan: &Plan, history: Option<&SizeHistory>) {
         self.summed.update(&mut self.locus, plan, history, &mut self.rng);
     }
 

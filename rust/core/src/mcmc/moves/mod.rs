@@ -8,10 +8,10 @@ mod substitution;
 mod summed;
 mod unseen;
 
-pub use ages::move_ages;
+pub use ages::{move_ages, step_within, stretch_branch};
 pub use events::Events;
 pub use places::Places;
-pub use regraft::Regraft;
+pub use regraft::{Decide, Regraft};
 #[cfg(test)]
 pub use substitution::STEM_PRIOR_MEAN;
 pub use substitution::Substitution;

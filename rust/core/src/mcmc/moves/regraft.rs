@@ -41,6 +41,10 @@ struct Way {
     reach: usize,
 }
 
+/// Accepts or refuses a regraft. It is shown the new tree; the node that moved, its old sibling and its new
+/// one; and the log ratio under a prior that does not depend on the topology.
+pub type Decide<'a> = &'a mut dyn FnMut(&Tree, [usize; 3], f64, &mut Rng) -> bool;
+
 #[derive(Default)]
 pub struct Regraft {
     search: u64,
@@ -57,13 +61,13 @@ pub struct Regraft {
 }
 
 impl Regraft {
-    pub fn update(&mut self, locus: &mut Locus, attempts: usize, rng: &mut Rng) {
+    pub fn update(&mut self, locus: &mut Locus, attempts: usize, decide: Decide, rng: &mut Rng) {
         self.seen.resize(locus.sites.slots.len(), Seen::default());
         for _ in 0..attempts {
             let (node, tree) = (rng.below(locus.tree.nodes()), &locus.tree);
             let reach = if rng.below(64) == 0 { 1000 } else { [1, 1, 2, 2, 2, 3, 4, 8][rng.below(8)] };
             if node != tree.root && tree.parents[node] != tree.root {
-                self.attempt(locus, node, reach, rng);
+                self.attempt(locus, node, reach, decide, rng);
             }
         }
     }
@@ -150,7 +154,7 @@ impl Regraft {
         self.work += 2 + self.crossings.len();
     }
 
-    fn attempt(&mut self, locus: &mut Locus, node: usize, reach: usize, rng: &mut Rng) {
+    fn attempt(&mut self, locus: &mut Locus, node: usize, reach: usize, decide: Decide, rng: &mut Rng) {
         self.explore(locus, node, reach);
         if self.crossings.is_empty() {
             return;
@@ -197,7 +201,7 @@ impl Regraft {
         std::mem::swap(&mut locus.tree.mutations[node], &mut self.spare);
         self.explore(locus, node, reach);
         let backward = weight * self.weights.iter().sum::<f64>();
-        if !rng.accept(log_ratio + (forward / backward).ln()) {
+        if !decide(&locus.tree, [node, sibling, target], log_ratio + (forward / backward).ln(), rng) {
             regraft(&mut locus.tree, node, sibling);
             std::mem::swap(&mut locus.tree.mutations[node], &mut self.spare);
         }

@@ -48,6 +48,8 @@ pub struct Summed {
     blocks: Vec<usize>,
     slots: Vec<[u32; WIDTH]>,
     shares: Vec<Shares>,
+    /// By how much the pass has changed the number of mutations in each block.
+    changes: Vec<i32>,
     /// Each slot's lane, counted through all blocks.
     lanes: Vec<u32>,
 
@@ -86,6 +88,7 @@ impl Summed {
             blocks: vec![],
             slots: vec![],
             shares: vec![],
+            changes: vec![],
             lanes: vec![],
             floor: 0.0,
             order: vec![],
@@ -102,22 +105,23 @@ impl Summed {
         }
     }
 
-    pub fn update(&mut self, locus: &mut Locus, plan: &Plan, history: &SizeHistory, rng: &mut Rng) {
+    /// Without a history of sizes the tree is held.
+    pub fn update(&mut self, locus: &mut Locus, plan: &Plan, history: Option<&SizeHistory>, rng: &mut Rng) {
         self.choose_sites(locus, plan, rng);
         if self.blocks.is_empty() {
             return;
         }
+        self.kernel = Kernel::new(&locus.hky);
+        self.paths.prepare(&locus.hky);
         self.choose_nodes(locus, plan.ancestors);
         self.strip(locus);
         let log_likelihood = prune(self, locus, true);
-        if plan.stretches + plan.tours > 0 {
+        if let Some(history) = history {
             let slots =
                 self.slots.as_flattened().iter().filter_map(|&slot| locus.sites.slots.get(slot as usize));
             let summed: f64 = slots.map(|slot| slot.share * locus.hky.exits[usize::from(slot.root)]).sum();
             self.rates.fill(locus, &self.order, locus.sites.root_rate(&locus.hky) - summed);
             self.stretch(locus, plan.stretches, log_likelihood, history, rng);
-        }
-        if plan.tours > 0 {
             self.lineages.fill(&locus.tree, &self.order, self.floor, history);
             tour::tour(self, locus, plan.tours, history, rng);
             locus.tree.list_from_root(self.floor, &mut self.order);
@@ -126,6 +130,11 @@ impl Summed {
         for &slot in self.slots.as_flattened().iter().filter(|&&slot| slot != UNUSED) {
             self.lanes[slot as usize] = UNUSED;
         }
+    }
+
+    /// Each block of the last pass, with the change in its number of mutations. Constant sites come last.
+    pub fn changes(&self) -> impl Iterator<Item = (usize, i32)> {
+        self.blocks.iter().copied().zip(self.changes.iter().copied())
     }
 
     fn choose_sites(&mut self, locus: &mut Locus, plan: &Plan, rng: &mut Rng) {
@@ -155,8 +164,6 @@ impl Summed {
             let of = slots.map(|slot| share(slot).max(1e-24) as f32);
             self.shares.push(Shares { of, largest: of.into_iter().fold(0.0, f32::max) });
         }
-        self.kernel = Kernel::new(&locus.hky);
-        self.paths.prepare(&locus.hky);
     }
 
     fn choose_nodes(&mut self, locus: &Locus, ancestors: usize) {
@@ -192,9 +199,14 @@ impl Summed {
     fn strip(&mut self, locus: &mut Locus) {
         let (tree, width) = (&mut locus.tree, self.blocks.len());
         locus.stem.retain(|mutation| self.lanes[mutation.slot as usize] == UNUSED);
+        self.changes.clear();
+        self.changes.resize(width, 0);
         if self.floor == 0.0 {
             for mutations in tree.mutations.iter_mut().filter(|mutations| !mutations.is_empty()) {
-                mutations.retain(|mutation| self.lanes[mutation.slot as usize] == UNUSED);
+                mutations.retain(|mutation| {
+                    let change = self.changes.get_mut(self.lanes[mutation.slot as usize] as usize / WIDTH);
+                    change.map(|change| *change -= 1).is_none()
+                });
             }
             return;
         }
@@ -207,8 +219,11 @@ impl Summed {
             self.held.copy_within(above..above + width, start);
             let held = self.held[start..start + width].as_flattened_mut();
             tree.mutations[node].retain(|mutation| {
-                let mask = held.get_mut(self.lanes[mutation.slot as usize] as usize);
-                mask.map(|mask| *mask = 1 << mutation.to).is_none()
+                let lane = self.lanes[mutation.slot as usize] as usize;
+                let Some(mask) = held.get_mut(lane) else { return true };
+                *mask = 1 << mutation.to;
+                self.changes[lane / WIDTH] -= 1;
+                false
             });
         }
     }
@@ -311,7 +326,9 @@ fn redraw(summed: &mut Summed, locus: &mut Locus, rng: &mut Rng) {
         let before = mutations.len();
         for (block, (slots, shares)) in slots.iter().zip(&*shares).enumerate() {
             let ends = [&carried[start + block], &inside[start + block]];
+            let so_far = mutations.len();
             bases[start + block] = branch.draw(slots, shares, length, ends, bases[above + block], mutations);
+            summed.changes[block] += (mutations.len() - so_far) as i32;
         }
         if mutations.len() > before {
             sort_by_place(mutations);

@@ -84,9 +84,11 @@ impl Paths {
                     break;
                 }
                 self.ahead.push(ahead);
-                ahead = self.jumps.map(|row| {
-                    (row[0] * ahead[0] + row[1] * ahead[1]) + (row[2] * ahead[2] + row[3] * ahead[3])
-                });
+                let before = ahead;
+                for (ahead, row) in ahead.iter_mut().zip(&self.jumps) {
+                    *ahead =
+                        (row[0] * before[0] + row[1] * before[1]) + (row[2] * before[2] + row[3] * before[3]);
+                }
                 poisson *= expected / (events + 1) as f64;
             }
             // In single precision the total was a little above the true sum.
