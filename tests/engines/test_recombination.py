@@ -67,6 +67,7 @@ def test_an_open_case_is_asked_about_and_the_users_word_settles_it():
         assert weigh_recombination(sample.with_options(inheritance=inheritance)).recombining
     for options in ({"inheritance": "y"}, {"recombining": False}, {"conflicts": "split"}):
         assert not weigh_recombination(nuclear(1, **options)).recombining
+    assert "Expect too high a θ" in weigh_recombination(nuclear(1, conflicts="drop")).notes[0]
 
 
 def test_zeros_and_ones_that_conflict_recombine_and_have_no_ages():
@@ -135,3 +136,12 @@ def test_independent_loci_of_the_same_individuals_stay_apart():
     apart = [co.Sample(mitochondrial(seed), names=NAMES, inheritance="mitochondrial") for seed in (1, 2)]
     assert len(join_linked(apart)) == 2
     assert len(join_linked(genes(1, inheritance="autosomal"))) == 3
+
+
+def test_intervals_that_lie_close_together_are_not_independent_loci(tmp_path):
+    rows = bases(1, theta=2, rho=0, kappa=2, alpha=100)
+    (tmp_path / "gene.fasta").write_text("".join(map(">{}\n{}\n".format, NAMES, rows)))
+    (tmp_path / "exons.bed").write_text("gene\t0\t200\ngene\t300\t600\n")
+    exons = co.read_loci(tmp_path / "gene.fasta", bed=tmp_path / "exons.bed")
+    assert "close together" in co.mle(exons, inheritance="autosomal").notes[-1]
+    assert co.mle(exons, inheritance="mitochondrial").length == 500

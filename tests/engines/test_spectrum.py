@@ -147,7 +147,8 @@ def test_the_rarest_gamete_without_phase_is_the_least_over_all_phases():
 
 
 def test_freedom_runs_from_one_genealogy_to_free_sites():
-    found = [freedom(list(co.simulate(f"20 -t 8 -r {rho} 1000", 20, random_seed=1))) for rho in (0, 10, 500)]
+    loci = [co.simulate(f"20 -t 8 -r {rho} 1000", 20, random_seed=1) for rho in (0, 10, 500)]
+    found = [freedom(map(Markers.of, each)) for each in loci]
     assert found[0] == 0
     assert 0.15 < found[1] < 0.4
     assert found[2] > 0.8

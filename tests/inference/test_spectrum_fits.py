@@ -3,6 +3,7 @@
 import json
 import math
 
+import msprime
 import numpy as np
 import pytest
 from scipy import optimize, stats
@@ -10,6 +11,7 @@ from scipy import optimize, stats
 import coalescent as co
 from coalescent.engines.options import RunOptions
 from coalescent.engines.spectrum.expected import expected_spectrum
+from coalescent.engines.spectrum.linkage import neighbours
 from coalescent.inference.spectrum import fit_spectrum, spectrum_history
 from coalescent.models.demography import ExponentialGrowth
 from coalescent.models.model import Model
@@ -143,12 +145,18 @@ def repeated_mutation(seed, outgroup_distance=0.0):
     return co.Loci(samples)
 
 
-def test_sites_with_three_alleles_correct_theta():
-    rows = ["AAAA", "CAAA", "GCAA", "AACA", "AAAG", "AAAA"]
-    plain, raised = (fit(co.Sample(rows), correct=correct) for correct in (False, True))
-    assert plain.theta == pytest.approx(5 / sum(1 / np.arange(1, 6)))
-    # One transition and two transversions, with the prior, make a half. Repeats then hide at odds of 0.6.
-    assert raised.theta == pytest.approx(plain.theta * (5 + 0.6) / 5)
+def test_sites_with_three_alleles_restore_the_hidden_mutations():
+    rng, samples, mutations = np.random.default_rng(1), [], 0
+    for locus in simulated("12 -t 8 -r 8 100", 600):
+        bases, mutations = np.zeros((12, 180), np.uint8), mutations + locus.num_sites
+        for column in locus.haplotypes.repeat(locus.counts, axis=0).T:
+            bases[:, rng.integers(180)] ^= column * np.uint8(rng.choice([2, 2, 2, 1, 3]))
+        samples.append(co.Sample(["".join(row) for row in np.array(list("ACGT"))[bases]]))
+    plain, raised = (fit(co.Loci(samples), correct=correct) for correct in (False, True))
+    restored, hidden = plain.mutations * (raised.theta / plain.theta - 1), mutations - plain.mutations
+    assert hidden > 400
+    # Both that count and the count of third alleles have about Poisson errors.
+    assert restored == pytest.approx(hidden, abs=3 * math.sqrt(2.5 * hidden))
 
 
 def test_a_distant_outgroup_does_not_hide_growth():
@@ -202,3 +210,49 @@ def test_the_skylines_test_and_band_hold_at_constant_size():
     assert stats.kstest([each.p_value for each in histories], "uniform").pvalue > 0.003
     bands = np.hstack([np.quantile(each.replicates, [0.025, 0.975], axis=0) for each in histories])
     assert np.mean((bands[0] < 8) & (bands[1] > 8)) > 0.93
+
+
+def log_width(result):
+    return math.log(result.interval[1] / result.interval[0])
+
+
+def test_repeated_mutation_is_not_taken_for_recombination(shared):
+    sample = co.read(shared / "real" / "dolphin_dloop.fasta")
+    assert co.mle(sample, method="spectrum").genealogies == 1
+    assert co.mle(sample, method="spectrum", inheritance="mitochondrial").genealogies == 1
+    assert co.mle(sample, inheritance="autosomal").genealogies > 3
+
+
+def write_genome(path, *, rho, theta, length=1_000_000):
+    """A contig of 16 sequences, as an unphased VCF."""
+    scaled = {"sequence_length": length, "recombination_rate": rho / length, "population_size": 0.25}
+    trees = msprime.sim_ancestry(8, random_seed=1, **scaled)
+    path.write_text(msprime.sim_mutations(trees, theta / length, random_seed=2).as_vcf().replace("|", "/"))
+    return path
+
+
+def test_the_blocks_of_a_clonal_genome_are_not_independent(tmp_path):
+    path = write_genome(tmp_path / "clonal.vcf", rho=0, theta=3000)
+    streamed, whole = co.mle(co.read_tallies(path, ploidy=2)), co.mle(co.read(path, ploidy=2))
+    assert streamed.theta == pytest.approx(whole.theta)
+    assert log_width(streamed) == pytest.approx(log_width(whole), rel=0.1)
+    assert "linked across the whole file" in streamed.notes[0]
+    free = co.mle(co.read_tallies(write_genome(tmp_path / "free.vcf", rho=1000, theta=3000)))
+    assert log_width(free) < log_width(streamed) / 3
+    assert not any("linked" in note for note in free.notes)
+
+
+@pytest.mark.parametrize("reader", [co.read_loci, co.read_tallies])
+def test_cutting_a_locus_into_intervals_does_not_narrow_the_interval(reader, tmp_path):
+    path = write_genome(tmp_path / "locus.vcf", rho=10, theta=100, length=20_000)
+    (tmp_path / "tiles.bed").write_text("".join(f"1\t{at}\t{at + 1000}\n" for at in range(0, 20_000, 1000)))
+    whole, tiles = co.mle(reader(path)), co.mle(reader(path, bed=tmp_path / "tiles.bed"))
+    assert (tiles.loci, tiles.n, tiles.length) == (20, 320, 1000)
+    assert 20 * tiles.theta == pytest.approx(whole.theta)
+    assert log_width(tiles) == pytest.approx(log_width(whole), rel=0.05)
+
+
+def test_distant_intervals_are_independent_loci(tmp_path):
+    path = write_genome(tmp_path / "contig.vcf", rho=1000, theta=1000)
+    (tmp_path / "far.bed").write_text("".join(f"1\t{at}\t{at + 5000}\n" for at in range(0, 10**6, 200_000)))
+    assert [len(group) for group in neighbours(co.read_loci(path, bed=tmp_path / "far.bed"))] == [1] * 5

@@ -1,5 +1,6 @@
 """The allele counts of a stretch of sequence, which need neither phase nor a single tree."""
 
+import re
 from collections import Counter
 from dataclasses import dataclass
 
@@ -38,6 +39,9 @@ class Tally:
         All those sites, and their share of the stretch. Missing calls take nothing from either.
     transitions, transversions, multiallelic_sites
         The sites with two bases of each kind, and those with three or four.
+    sketch
+        In the first tally of a streamed file, the cells of some sites from all over it, with two rows for
+        each individual. They show whether its blocks are as independent as their distance suggests.
     """
 
     locus: str
@@ -53,6 +57,7 @@ class Tally:
     transversions: int
     multiallelic_sites: int
     notes: tuple[str, ...]
+    sketch: Alleles | None = None
 
     def __post_init__(self) -> None:
         freeze(*vars(self).values())
@@ -64,6 +69,12 @@ class Tally:
     @property
     def analysed_share(self) -> float:
         return self.coverage.share
+
+    @property
+    def place(self) -> tuple[str, int, int] | None:
+        """The contig and the two ends, where the name ends in a region, as a BED interval's does."""
+        match = re.fullmatch(r"(.*)[: ](\d{1,18})-(\d{1,18})", self.locus)
+        return (match[1], int(match[2]), int(match[3])) if match else None
 
 
 class Tallier:

@@ -6,13 +6,14 @@ the data show. ``benches/spectrum_choice.py`` measures how often the verdict is 
 
 import math
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
 
 from coalescent import _core
 from coalescent.alignments.alignment import BINARY
-from coalescent.engines.spectrum.linkage import SEED, Markers, freedom, spread_over
+from coalescent.engines.spectrum.linkage import MAX_LOCI, SEED, Markers, freedom, neighbours, spread_over
 from coalescent.errors import ConflictError
 from coalescent.models.inheritance import UNIPARENTAL
 from coalescent.samples.data import Data, sequences_of
@@ -33,7 +34,7 @@ PHI_SHAPE, PHI_FLUKES, PHI_MISSES, PHI_SITES = 0.15, 0.01, 0.15, 25
 PHI_SHUFFLES, PHI_LOCI, PHI_MISSING = 1999, 20, 0.1
 # Sequences with dates are nearly always of a pathogen.
 DATED_LOG_ODDS = 3.0
-DECISIVE_LOG_ODDS = 1.5
+DECISIVE_LOG_ODDS = 2.0
 # With less freedom than this between sites, the two readings give θ within about 5% of each other.
 MATERIAL_FREEDOM = 0.07
 
@@ -47,12 +48,18 @@ class Verdict:
     recombining: bool
     reason: str = ""
     is_inferred: bool = False
+    is_overruled: bool = False
 
     @property
     def notes(self) -> tuple[str, ...]:
         if self.recombining:
             cure = f" If they cannot recombine, say so with {_DECLARE_CLONAL}." if self.is_inferred else ""
             return (f"The data were analysed by their frequency spectrum, because {self.reason}.{cure}",)
+        if self.is_overruled:
+            return (
+                f"One genealogy was assumed, as --conflicts asks, although {self.reason}. Expect too high a "
+                "θ, and false growth.",
+            )
         if self.is_inferred:
             return (
                 f"Conflicts between sites were put down to repeated mutation, because {self.reason}. "
@@ -70,10 +77,23 @@ def weigh_recombination(data: Data | Loci) -> Verdict:
     samples = sequences_of(data)
     if not all(sample.phased for sample in samples):
         return Verdict(True, "the phase is unknown")
-    inheritance = next((sample.inheritance for sample in samples if sample.inheritance), None)
+    if any(sample.conflicts == "auto" for sample in samples):
+        return _weigh(samples)
     # To name a treatment of conflicts is to ask for one genealogy.
-    undeclared = [sample for sample in samples if sample.recombining and sample.conflicts == "auto"]
-    if inheritance in UNIPARENTAL or not any(map(has_conflicts, undeclared)):
+    with suppress(ConflictError):
+        if (verdict := _weigh(samples)).recombining:
+            return Verdict(False, verdict.reason, is_overruled=True)
+    return Verdict(False)
+
+
+def _weigh(samples: Sequence[Sample]) -> Verdict:
+    inheritance = next((sample.inheritance for sample in samples if sample.inheritance), None)
+    undeclared = [sample for sample in samples if sample.recombining]
+    if inheritance in UNIPARENTAL:
+        return Verdict(False)
+    if len(undeclared) > 1 and len(neighbours(undeclared)) < len(undeclared):
+        return Verdict(True, "some intervals lie too close together to be independent loci")
+    if not any(map(has_conflicts, undeclared)):
         return Verdict(False)
     if inheritance in NUCLEAR:
         return Verdict(True, f"sites conflict, and {inheritance} loci recombine")
@@ -87,7 +107,7 @@ def weigh_recombination(data: Data | Loci) -> Verdict:
         return Verdict(True, f"the conflicts between sites look like recombination ({evidence})", True)
     if len(samples) > 1 and log_odds > 0:
         return Verdict(False, f"that is the likelier cause ({evidence})", True)
-    if len(samples) > 1 or (inheritance and not is_slight):
+    if len(samples) > 1 or (log_odds < 0 if is_slight else inheritance):
         return Verdict(True, f"the conflicts between sites may come from recombination ({evidence})", True)
     if is_slight:
         return Verdict(False, "they are too few for their cause to matter", True)
@@ -99,8 +119,17 @@ def weigh_recombination(data: Data | Loci) -> Verdict:
     )
 
 
+def is_clonal(samples: Sequence[Sample]) -> bool:
+    """Whether the user's word or plain signs rule recombination out."""
+    if not any(sample.recombining for sample in samples):
+        return True
+    has_haplotypes = all(sample.phased and sample.alphabet != BINARY for sample in samples)
+    is_nuclear = any(sample.inheritance in NUCLEAR for sample in samples)
+    return has_haplotypes and not is_nuclear and Evidence.of(samples).log_odds >= DECISIVE_LOG_ODDS
+
+
 def require_one_genealogy(data: Data | Loci, wanted: str) -> Verdict:
-    """Refuses a recombining locus for an analysis of its genealogy, whose results are called ``wanted``."""
+    """Refuses a recombining locus for an analysis of its genealogy, whose result is called ``wanted``."""
     for sample in sequences_of(data):
         sample.check_phased()
     verdict = weigh_recombination(data)
@@ -109,8 +138,8 @@ def require_one_genealogy(data: Data | Loci, wanted: str) -> Verdict:
             f". If the locus cannot recombine, say so with {_DECLARE_CLONAL}" if verdict.is_inferred else ""
         )
         raise ConflictError(
-            f"{verdict.reason}. A locus that recombines has no single genealogy, and so no {wanted}; mle "
-            f"and skyline estimate θ and the population's history without one{cure}"
+            f"{verdict.reason}. A locus that recombines has no single genealogy, and so no {wanted}; "
+            f"mle and skyline estimate θ and the population's history without one{cure}"
         )
     return verdict
 
@@ -155,7 +184,7 @@ class Evidence:
             transitions=int(kinds[0]),
             transversions=int(kinds[1]),
             multiallelic_sites=int(kinds[2]),
-            freedom=freedom(samples),
+            freedom=freedom(map(Markers.of, spread_over(samples, MAX_LOCI))),
             # Where nearly every column varies, the others were cut out, and the length says nothing.
             crowding=crowding if crowding < 0.9 else None,
             phi_tests=tuple(test for test in tests if test),

@@ -13,6 +13,7 @@ from coalescent._util.digits import columns, significant
 from coalescent._util.files import PathLike
 from coalescent.engines.options import RunOptions
 from coalescent.engines.protocols import Estimates, Work
+from coalescent.engines.recombination import is_clonal
 from coalescent.engines.spectrum.composite import MAX_GROWTH, Composite
 from coalescent.engines.spectrum.counts import Counts, Source, count
 from coalescent.engines.spectrum.expected import History
@@ -136,7 +137,7 @@ def fit_spectrum(
     start, history = time.perf_counter(), model.demography
     if isinstance(history, Populations):
         raise InputError("the method 'spectrum' cannot handle several populations")
-    composite = _composite(data, correct)
+    composite = _composite(data, options, correct)
     counts, estimate = composite.counts, None
     if model.fit_growth:
         estimate = estimate_growth(composite, level, options.threads)
@@ -205,7 +206,7 @@ class SpectrumHistory:
 
 def spectrum_history(data: Source, options: RunOptions, *, correct: bool = True) -> SpectrumHistory:
     start = time.perf_counter()
-    composite = _composite(data, correct)
+    composite = _composite(data, options, correct)
     counts, found = composite.counts, estimate_history(composite, options.threads)
     scale = (1 + counts.hidden_share) / (counts.length or 1)
     shown = found.starts < found.end
@@ -220,13 +221,16 @@ def spectrum_history(data: Source, options: RunOptions, *, correct: bool = True)
     )
 
 
-def _composite(data: Source, correct: bool) -> Composite:
-    if any(sample.dates for sample in _samples(data)):
+def _composite(data: Source, options: RunOptions, correct: bool) -> Composite:
+    samples = _samples(data)
+    if any(sample.dates for sample in samples):
         raise InputError(
             "the frequency spectrum takes the sequences for contemporaries, and these have dates; to analyse "
             'them so, use --dates none (in Python, dates="none")'
         )
-    counts = count(data)
+    # The default has weighed phased data already, and sends only those that recombine.
+    is_weighed = options.method == "auto" and all(sample.recombining for sample in samples)
+    counts = count(data, clonal=bool(samples) and not is_weighed and is_clonal(samples))
     return Composite(
         counts if truth("correct", correct) else replace(counts, hidden_share=0.0, misread_share=0.0)
     )

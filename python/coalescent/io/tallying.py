@@ -1,12 +1,15 @@
 """Reads the allele counts of any number of loci, streaming those that come in a VCF."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Unpack
 
 import numpy as np
 
-from coalescent.alignments.alignment import Coded, Rows, align
+from coalescent._util.arrays import Alleles, Integers
+from coalescent.alignments.alignment import GAP, Coded, Rows, align
+from coalescent.alignments.coverage import sites_in
 from coalescent.alignments.selection import leave_out_gappy, select
 from coalescent.alignments.tallies import Tally
 from coalescent.errors import InputError
@@ -16,14 +19,16 @@ from coalescent.io.options import ReadOptions
 from coalescent.io.parts import Part
 from coalescent.io.source import Opened, Source, label_of, opened
 from coalescent.io.vcf import tallies
-from coalescent.io.vcf.loci import Splitter, is_autosomal
-from coalescent.io.vcf.records import scan
+from coalescent.io.vcf.loci import Locus, Splitter, is_autosomal
+from coalescent.io.vcf.records import Columns, Header, Kind, scan
 from coalescent.samples.dating import dates_of
 from coalescent.samples.options import Settings
 
 # A VCF of more text than this, over contigs longer than a locus, is not read into samples by default.
 _GENOME_BYTES, _GENOME_SITES = 20_000_000, 1_000_000
 _USUAL_COMPRESSION = 10
+_WHOLE = Part(None, None, None, all_loci=True)
+_SKETCH_SITES, _SKETCH_INDIVIDUALS, _SEED = 2000, 500, 1
 
 
 def read_tallies(source: Source | Sequence[Source], **options: Unpack[ReadOptions]) -> list[Tally]:
@@ -37,15 +42,15 @@ def read_tallies(source: Source | Sequence[Source], **options: Unpack[ReadOption
     loci: list[reading.Labelled] = []
     for each in sources:
         with reading.naming(label_of(each)), opened(each) as file:
-            if binary_format(file.head) == VCF and (len(sources) == 1 or holds_genome(each)):
+            if binary_format(file.head) == VCF and (len(sources) == 1 or holds_genome(each, part)):
                 streamed += _streamed(each, file, part, options)
             else:
                 loci += reading.alignments_of(file, label_of(each), part, options)
     return streamed + [sample.tally for sample in (reading.samples_of(loci, options, notes) if loci else [])]
 
 
-def holds_genome(source: Source) -> bool:
-    """Whether it is a large VCF file of long contigs, which only :func:`read_tallies` should read."""
+def holds_genome(source: Source, part: Part = _WHOLE) -> bool:
+    """Whether it is a large VCF file, of which so long a part is wanted that it should be streamed."""
     if not isinstance(source, str | os.PathLike) or source == "-" or not os.path.isfile(source):
         return False
     if (size := os.path.getsize(source)) < _GENOME_BYTES / _USUAL_COMPRESSION:
@@ -53,14 +58,56 @@ def holds_genome(source: Source) -> bool:
     with reading.naming(label_of(source)), opened(source) as file:
         if binary_format(file.head) != VCF or (size < _GENOME_BYTES and not file.is_gzipped):
             return False
-        header, records = scan(file.pieces(), None, None)
-        if 0 < sum(length or 0 for length in header.contig_lengths.values()) <= _GENOME_SITES:
+        header, records = scan(file.pieces(), part.contig, part.region)
+        if 0 < _sites_wanted(header, part) <= _GENOME_SITES:
             return False
         # A file of one organelle often keeps the header of the whole genome.
         return any(
             is_autosomal(columns.contig) or columns.positions.max(initial=0) > _GENOME_SITES
             for columns in records
+            if part.contig in (None, columns.contig)
         )
+
+
+def _sites_wanted(header: Header, part: Part) -> int:
+    """It is 0 if nothing says."""
+    if part.region:
+        return sites_in(part.region)
+    whole = {contig: [(1.0, float(length))] for contig, length in header.contig_lengths.items() if length}
+    chosen = (each for contig, each in (part.intervals or whole).items() if part.contig in (None, contig))
+    return sum(sites_in(interval) for intervals in chosen for interval in intervals)
+
+
+class _Sketcher(Splitter):
+    """Keeps the genotypes of a random sample of the substitutions that pass: those with the least keys."""
+
+    def __init__(self, header: Header, part: Part, samples: Integers) -> None:
+        super().__init__(header, part)
+        self._rng = np.random.default_rng(_SEED)
+        self._samples = self._rng.permutation(samples)[:_SKETCH_INDIVIDUALS]
+        self._keys, self._cells = [np.zeros(0)], [np.zeros((0, len(self._samples), 2), np.uint8)]
+        self._bar, self._held = 1.0, 0
+
+    def split(self, pieces: Iterator[Columns]) -> Iterator[tuple[Locus, Columns]]:
+        for locus, columns in super().split(pieces):
+            keys = self._rng.random(len(columns.kinds))
+            taken = np.flatnonzero((keys < self._bar) & (columns.kinds == Kind.SUBSTITUTION))
+            if taken.size:
+                self._keys.append(keys[taken])
+                self._cells.append(columns.cells[taken][:, self._samples])
+                self._held += taken.size
+            if self._held > 2 * _SKETCH_SITES:
+                keys = np.concatenate(self._keys)
+                kept = keys.argsort()[:_SKETCH_SITES]
+                self._keys, self._cells = [keys[kept]], [np.concatenate(self._cells)[kept]]
+                self._bar, self._held = keys[kept[-1]], _SKETCH_SITES
+            yield locus, columns
+
+    def sketch(self) -> Alleles:
+        """A haploid call is written twice."""
+        pairs = np.concatenate(self._cells) & GAP
+        pairs = np.where(pairs == 0, pairs[..., :1], pairs)
+        return pairs.reshape(len(pairs), 2 * len(self._samples)).T
 
 
 def _streamed(source: Source, file: Opened, part: Part, options: ReadOptions) -> list[Tally]:
@@ -97,4 +144,6 @@ def _streamed(source: Source, file: Opened, part: Part, options: ReadOptions) ->
         declared=settings.declared,
         notes=notes,
     )
-    return tallies.stream(Splitter(header, part), records, wanted)
+    sketcher = _Sketcher(header, part, wanted.samples)
+    blocks = tallies.stream(sketcher, records, wanted)
+    return [replace(block, sketch=sketcher.sketch()) for block in blocks[:1]] + blocks[1:]

@@ -1,10 +1,12 @@
 """The data as the spectrum sees them: mutations by class, in stretches that are nearly independent."""
 
+import math
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import reduce
 from itertools import groupby
-from operator import add, attrgetter
+from operator import add
 from typing import Self
 
 import numpy as np
@@ -13,7 +15,7 @@ from coalescent._util.arrays import Floats, Integers
 from coalescent._util.wording import listed
 from coalescent.alignments.tallies import Tally
 from coalescent.engines.spectrum.expected import without_one
-from coalescent.engines.spectrum.linkage import odds_of_freedom
+from coalescent.engines.spectrum.linkage import Markers, Neighbourhood, freedom, neighbours, odds_of_freedom
 from coalescent.errors import InputError
 from coalescent.samples.data import merged_notes, sequences_of
 from coalescent.samples.loci import Loci, Scaling, shared_rate_note
@@ -27,6 +29,9 @@ EDGES = np.concatenate([np.arange(1, 100), np.round(100 * 1.15 ** np.arange(70))
 STRETCH_MUTATIONS = 1000
 MAX_STRETCHES_OF_CONTIG, MAX_STRETCHES = 64, 512
 MAX_NOTES = 20
+# With less freedom than this between the sites of a whole file, its blocks share their genealogies.
+# It takes so many sites to tell.
+FREE_BLOCKS, TELLING_MARKERS = 0.75, 20
 
 
 def class_of(carriers: Integers) -> Integers:
@@ -40,8 +45,8 @@ class Counts:
     Attributes
     ----------
     mutations
-        A row for each stretch and a column for each class. A stretch is a locus, a part of a long contig or,
-        where there are very many loci, several of them.
+        A row for each stretch and a column for each class. A stretch is a locus, a part of a long contig, or
+        several loci that are neighbours or among very many.
     called, exposure
         The numbers of sequences called at a site; and a row for each stretch, with its mutation rate at the
         sites that have each of those numbers, relative to the rate to which θ refers.
@@ -51,6 +56,9 @@ class Counts:
         The number of equal, independent pieces that the loci or stretches are worth, without recombination.
     odds_of_freedom
         The measure of recombination within a locus, or None if the data came without genotypes.
+    apart
+        The last two figures again, with neighbouring intervals taken for independent loci. Linkage between
+        them can only make the data worth less than that.
     hidden_share
         The mutations that a second one at the same site hides, for each that is seen.
     misread_share
@@ -66,6 +74,7 @@ class Counts:
     entries: Counter[tuple[int, int]]
     pieces: float
     odds_of_freedom: float | None
+    apart: tuple[float, float] | None
     hidden_share: float
     misread_share: float
     sequences: int
@@ -100,8 +109,11 @@ class Counts:
         return int(self.called[np.argmax(watterson * self.exposure.sum(axis=0)[::-1].cumsum()[::-1])])
 
 
-def count(data: Source) -> Counts:
-    """Streamed tallies are read once, in memory that does not grow with their number."""
+def count(data: Source, *, clonal: bool = False) -> Counts:
+    """Streamed tallies are read once, in memory that does not grow with their number.
+
+    The conflicts of ``clonal`` loci are repeated mutations, and do not count as recombination.
+    """
     if not isinstance(data, Sample | Loci):
         return _count_stream(data)
     samples, counter = sequences_of(data), _Counter()
@@ -112,13 +124,20 @@ def count(data: Source) -> Counts:
     if isinstance(data, Loci):
         rates, length, notes = data.scaled(tallies)
         notes = merged_notes(data, [tally.notes for tally in tallies]) + notes
-    for tally, rate in zip(tallies, rates, strict=True):
-        counter.add_locus([counter.stretch(tally, rate)])
+    groups, stretches = neighbours(samples), map(counter.stretch, tallies, rates)
+    for group in groups:
+        counter.add([reduce(add, (next(stretches) for _ in group))])
     # Rates that do not come from lengths already allow for the sites left out.
     share = 1.0 if isinstance(data, Loci) and length is None else tallies[0].analysed_share
     counts = counter.counts(1.0, length, share, notes)
     misread = _third_bases(samples) * counter.hidden_per_third_base / max(counts.total, 1)
-    return replace(counts, odds_of_freedom=odds_of_freedom(samples), misread_share=min(misread, 0.5))
+    odds, apart = 0.0 if clonal else odds_of_freedom(groups), None
+    if odds and len(groups) < len(samples):
+        apart = (
+            sum(rates) ** 2 / sum(rate**2 for rate in rates),
+            odds_of_freedom([[each] for each in samples]),
+        )
+    return replace(counts, odds_of_freedom=odds, apart=apart, misread_share=min(misread, 0.5))
 
 
 @dataclass(frozen=True)
@@ -142,7 +161,9 @@ class _Counter:
         self.loci = self.sequences = self.transitions = self.transversions = self.multiallelic_sites = 0
         self._squared_rates, self._merged, self._in_last = 0.0, 1, 0
 
-    def stretch(self, tally: Tally, rate: float) -> _Stretch:
+    def stretch(self, tally: Tally, rate: float, begins_locus: bool = True) -> _Stretch:
+        self.loci += begins_locus
+        self.sequences += begins_locus * tally.n
         called, carriers, mutations = tally.called, tally.carriers, tally.mutations
         keys = zip(called.tolist(), carriers.tolist(), strict=True)
         self.entries.update(dict(zip(keys, mutations.tolist(), strict=True)))
@@ -156,9 +177,7 @@ class _Counter:
         )
         return _Stretch(derived, minor, rate * tally.called_shares)
 
-    def add_locus(self, stretches: Sequence[_Stretch]) -> None:
-        self.loci += 1
-        self.sequences += len(stretches[0].exposure) - 1
+    def add(self, stretches: Sequence[_Stretch]) -> None:
         for stretch in stretches:
             self._squared_rates += float(stretch.exposure[2:].sum()) ** 2
             if self._in_last:
@@ -175,6 +194,20 @@ class _Counter:
         transitions = min((self.transitions + 3) / (self.transitions + self.transversions + 5), 0.95)
         same = transitions**2 + (1 - transitions) ** 2 / 2
         return same / (1 - same)
+
+    @property
+    def hidden_share(self) -> float:
+        """Two mutations of a site show a third allele if they differ and fell on different branches.
+
+        Otherwise one is hidden, or both if the second undoes the first on the same branch.
+        """
+        total = self.entries.total()
+        pairwise = sum(each * k * (n - k) / math.comb(n, 2) for (n, k), each in self.entries.items())
+        if not pairwise:
+            return 0.0
+        # In simulated genealogies of 4 to 100 sequences, this is about the chance of the same branch.
+        together, odds = min(2.7 / ((total / pairwise) ** 2 + 1.6), 0.6), self.hidden_per_third_base
+        return self.multiallelic_sites / total * (odds + together * (1 + odds)) / (1 - together)
 
     def counts(self, rate: float, length: int | None, share: float, notes: tuple[str, ...]) -> Counts:
         """θ is to refer to a locus of this ``rate``."""
@@ -195,9 +228,8 @@ class _Counter:
             entries=self.entries,
             pieces=max(float(exposure.sum()) ** 2 / self._squared_rates, 1.0),
             odds_of_freedom=None,
-            hidden_share=self.multiallelic_sites
-            * self.hidden_per_third_base
-            / max(float(mutations.sum()), 1),
+            apart=None,
+            hidden_share=self.hidden_share,
             misread_share=0.0,
             sequences=self.sequences,
             loci=self.loci,
@@ -208,12 +240,12 @@ class _Counter:
 
 
 def _count_stream(tallies: Iterable[Tally]) -> Counts:
-    counter, notes = _Counter(), dict[str, list[str]]()
+    counter, notes, neighbourhood = _Counter(), dict[str, list[str]](), Neighbourhood()
     first: Tally | None = None
-    length = 0
+    length, locus, freedoms = 0, None, list[float]()
 
     def stretches(blocks: Iterable[Tally]) -> Iterator[_Stretch]:
-        nonlocal first, length
+        nonlocal first, length, locus
         for block in blocks:
             first = first or block
             if (block.length is None) != (first.length is None):
@@ -221,22 +253,26 @@ def _count_stream(tallies: Iterable[Tally]) -> Counts:
                     f"only one of {first.locus} and {block.locus} has a stated length, so their mutation "
                     "rates cannot be compared; state the length of every contig in the file's header"
                 )
-            if counter.loci == 0:
-                length += block.length or 0
             for note in block.notes:
                 if note in notes or len(notes) < MAX_NOTES:
                     where = notes.setdefault(note, [])
                     if len(where) < 2 and block.locus not in where:
                         where.append(block.locus)
-            yield counter.stretch(block, 1.0 if block.length is None else block.length)
+            if block.sketch is not None:
+                markers = Markers.among(block.sketch, np.ones(len(block.sketch) // 2, np.int64), 2)
+                freedoms.extend([freedom([markers])] if len(markers.columns) >= TELLING_MARKERS else [])
+            yield counter.stretch(block, 1.0 if block.length is None else block.length, block.locus != locus)
+            locus = block.locus
+            if counter.loci == 1:
+                length += block.length or 0
 
-    for _, blocks in groupby(tallies, attrgetter("locus")):
+    for _, blocks in groupby(tallies, lambda block: neighbourhood(block) if block.place else block.locus):
         parts = _gathered(stretches(blocks))
         if first and first.length is None:
             # Without lengths, each contig has a rate of 1, and its blocks span equal distances.
             whole = sum(part.exposure.sum() for part in parts)
             parts = [replace(part, exposure=part.exposure / whole) for part in parts]
-        counter.add_locus(parts)
+        counter.add(parts)
     if first is None:
         raise InputError("there are no loci to analyse")
     if first.length is not None and not length:
@@ -248,7 +284,23 @@ def _count_stream(tallies: Iterable[Tally]) -> Counts:
     )
     if counter.loci > 1:
         told += (shared_rate_note(by_length=bool(length)),)
-    return counter.counts(length or 1.0, length or None, first.analysed_share, told)
+    counts = counter.counts(length or 1.0, length or None, first.analysed_share, told)
+    return _as_linked(counts, max(freedoms)) if freedoms and max(freedoms) < FREE_BLOCKS else counts
+
+
+def _as_linked(counts: Counts, share: float) -> Counts:
+    """Blocks that share genealogies agree with each other however far those stray, so they become one.
+
+    Sites that are spread over k independent genealogies have a `freedom` of 1 − 1/k.
+    """
+    note = "Sites are linked across the whole file, as in a clonal genome, so the intervals are wide."
+    return replace(
+        counts,
+        mutations=counts.mutations.sum(axis=0, keepdims=True),
+        exposure=counts.exposure.sum(axis=0, keepdims=True),
+        pieces=min(1 / (1 - share), counts.pieces),
+        notes=(note, *counts.notes),
+    )
 
 
 def _gathered(blocks: Iterable[_Stretch]) -> list[_Stretch]:

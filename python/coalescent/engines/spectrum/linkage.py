@@ -6,15 +6,19 @@ to 1 for none.
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import Self
+from itertools import groupby
+from typing import Self, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-from coalescent._util.arrays import Integers
+from coalescent._util.arrays import Alleles, Integers
+from coalescent.alignments.tallies import Tally
 from coalescent.samples.sample import Sample
+
+_Locus = TypeVar("_Locus")
 
 # More would add time, and little precision.
 MAX_LOCI, MAX_SITES, MAX_INDIVIDUALS = 100, 400, 500
@@ -24,6 +28,9 @@ CAUTIOUS_PAIRS = 2
 MAX_FREEDOM = 0.99
 # Double heterozygotes hide more of the linkage than of the conflicts, which raises the odds by this factor.
 UNPHASED_ODDS = 1.25
+# Intervals are neighbours if the θ of the gap between them is below this. Where ρ is about θ, the genealogies
+# of those further apart have a correlation under 3%.
+NEAR_THETA = 50
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,9 +46,17 @@ class Markers:
     columns: Integers
 
     @classmethod
-    def of(cls, sample: Sample) -> Self:
-        rng, ploidy = np.random.default_rng(SEED), 1 if sample.phased else 2
-        cells, copies = sample.patterns.cells, sample.patterns.counts[::ploidy]
+    def of(cls, first: Sample, *neighbours: Sample) -> Self:
+        """Those of one locus, and of any of its neighbours that have the same rows."""
+        samples = [first, *(each for each in neighbours if each.names == first.names)]
+        ploidy = 1 if all(sample.phased for sample in samples) else 2
+        cells = np.hstack([sample.patterns.cells for sample in samples])
+        return cls.among(cells, first.patterns.counts[::ploidy], ploidy)
+
+    @classmethod
+    def among(cls, cells: Alleles, copies: Integers, ploidy: int) -> Self:
+        """``cells`` has ``ploidy`` rows for each genotype, of which there are so many ``copies``."""
+        rng = np.random.default_rng(SEED)
         varying = np.flatnonzero(np.bitwise_and.reduce(cells, axis=0) == 0)
         if copies.sum() > MAX_INDIVIDUALS:
             copies = np.bincount(
@@ -74,10 +89,10 @@ class Markers:
         return replace(self, doses=rng.permuted(self.doses, axis=0))
 
 
-def freedom(samples: Sequence[Sample]) -> float:
+def freedom(loci: Iterable[Markers]) -> float:
     """0 if the sites of each locus share one genealogy, and nearly 1 if each site has its own."""
     rng, seen, shuffled, pairs = np.random.default_rng(SEED), 0.0, 0.0, 0
-    for markers in map(Markers.of, spread_over(samples, MAX_LOCI)):
+    for markers in loci:
         if len(markers.columns) > 1:
             seen += float(markers.rarest().sum(dtype=float))
             shuffled += sum(float(markers.shuffled(rng).rarest().sum(dtype=float)) for _ in range(SHUFFLES))
@@ -87,13 +102,39 @@ def freedom(samples: Sequence[Sample]) -> float:
     return min(SHUFFLES * seen / shuffled * pairs / (pairs + CAUTIOUS_PAIRS), MAX_FREEDOM)
 
 
-def odds_of_freedom(samples: Sequence[Sample]) -> float:
-    """The odds of `freedom`, which grow nearly in proportion to the genealogies along a locus."""
-    share = freedom(samples)
+def odds_of_freedom(groups: Sequence[Sequence[Sample]]) -> float:
+    """The odds of `freedom` in groups of neighbours. They grow nearly as the genealogies along one do."""
+    share = freedom(Markers.of(*group) for group in spread_over(groups, MAX_LOCI))
     odds = share / (1 - share)
-    return odds if all(sample.phased for sample in samples) else odds / UNPHASED_ODDS
+    return odds if all(sample.phased for group in groups for sample in group) else odds / UNPHASED_ODDS
 
 
-def spread_over(samples: Sequence[Sample], most: int) -> Sequence[Sample]:
+class Neighbourhood:
+    """Numbers tallies as they come, with one number for intervals that lie close together on a contig."""
+
+    def __init__(self) -> None:
+        self._number, self._theta, self._sites = 0, 0.0, 0
+        self._last: tuple[str, int, int] | None = None
+
+    def __call__(self, tally: Tally) -> int:
+        last, place, is_near = self._last, tally.place, False
+        if place:
+            # This is about Watterson's estimate, from the intervals so far.
+            self._theta += int(tally.mutations.sum()) / (math.log(tally.n) + 0.5)
+            self._sites += tally.length or place[2] - place[1] + 1
+            if last and last[0] == place[0]:
+                gap = max(place[1] - last[2], last[1] - place[2])
+                is_near = gap * self._theta < NEAR_THETA * self._sites
+        self._last, self._number = place, self._number + (not is_near)
+        return self._number
+
+
+def neighbours(samples: Sequence[Sample]) -> list[list[Sample]]:
+    """The loci in their order, with those that lie close together in one group."""
+    neighbourhood = Neighbourhood()
+    return [list(group) for _, group in groupby(samples, lambda sample: neighbourhood(sample.tally))]
+
+
+def spread_over(loci: Sequence[_Locus], most: int) -> Sequence[_Locus]:
     """At most so many of the loci, evenly spaced."""
-    return samples[:: math.ceil(len(samples) / most)]
+    return loci[:: math.ceil(len(loci) / most)]

@@ -48,10 +48,10 @@ def genealogies(composite: Composite, history: History, threads: int) -> tuple[F
     """For each replicate, the mutations that its genealogies lead one to expect in each class at θ = 1; and
     how many independent genealogies the data are worth.
     """
-    n = composite.counts.n
+    counts, n = composite.counts, composite.counts.n
     carriers = np.arange(1, n)
     columns = np.vstack([composite.sorting, carriers * (n - carriers)]).T
-    most = GENEALOGY_CELLS // n if composite.counts.pieces < MANY_PIECES else min(GENEALOGY_CELLS // n, 1000)
+    most = GENEALOGY_CELLS // n if counts.pieces < MANY_PIECES else min(GENEALOGY_CELLS // n, 1000)
     total = max((size for size in GENEALOGIES if size <= most), default=GENEALOGIES[0])
     batches = _few_branches(n, history, total) if n <= 100 else _branches(n, history, total, threads)
     drawn = np.vstack([batch @ columns for batch in batches])
@@ -59,7 +59,9 @@ def genealogies(composite: Composite, history: History, threads: int) -> tuple[F
     # Each class is brought to its exact mean, or the error of these few would outweigh that of many loci.
     classes = classes * composite.expected(history) / np.maximum(classes.mean(axis=0), 1e-300)
     slope = max(SLOPE_PER_VARIATION * pairwise.std() / pairwise.mean(), 1.0)
-    worth = composite.counts.pieces * (1 + slope * (composite.counts.odds_of_freedom or 0.0))
+    worth = counts.pieces * (1 + slope * (counts.odds_of_freedom or 0.0))
+    if counts.apart:
+        worth = min(worth, counts.apart[0] * (1 + slope * counts.apart[1]))
     return np.resize(classes, (REPLICATES, classes.shape[1])), float(worth)
 
 
