@@ -147,7 +147,7 @@ def repeated_mutation(seed, outgroup_distance=0.0):
 
 def test_sites_with_three_alleles_restore_the_hidden_mutations():
     rng, samples, mutations = np.random.default_rng(1), [], 0
-    for locus in simulated("12 -t 8 -r 8 100", 600):
+    for locus in simulated("12 -t 8", 600):
         bases, mutations = np.zeros((12, 180), np.uint8), mutations + locus.num_sites
         for column in locus.haplotypes.repeat(locus.counts, axis=0).T:
             bases[:, rng.integers(180)] ^= column * np.uint8(rng.choice([2, 2, 2, 1, 3]))
