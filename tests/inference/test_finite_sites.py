@@ -256,11 +256,11 @@ def test_an_engine_says_what_it_cannot_do(sample, options, message):
 
 def test_every_real_sample_gets_every_estimate(shared):
     needed = {
-        "dusky_dolphins": {"random_sample": True},
-        "vigilant_dloop": {"random_sample": True},
+        "dusky_dolphins": {"random_sample": True, "pool": True},
+        "vigilant_dloop": {"random_sample": True, "pool": True},
         "popart_traits": {"pool": True},
     }
     for path in sorted(set((shared / "real").iterdir()) - set((shared / "real").glob("*.tsv"))):
         sample = co.read(path, **needed.get(path.stem, {}))
-        assert co.mle(sample, fit_growth=True, random_seed=1).reliable, path.name
-        assert co.ancestry(sample, random_seed=1).reliable, path.name
+        assert co.mle(sample, random_seed=1).reliable, path.name
+        assert co.ancestry(sample, fit_growth=True, random_seed=1).reliable, path.name

@@ -32,10 +32,19 @@ def checked_sample(
 ) -> Data | Loci:
     """The data for an estimate under one population. Each keyword may instead be the sample's own option."""
     data = declared(checked_data(sample, loci=True), inheritance)
-    if not truth("random_sample", random_sample):
-        refuse_haplotype_lists(data)
-    if not truth("pool", pool):
-        _refuse_structure(data)
+    faults = []
+    for is_waived, refuse in (
+        (truth("random_sample", random_sample), refuse_haplotype_lists),
+        (truth("pool", pool), _refuse_structure),
+    ):
+        try:
+            if not is_waived:
+                refuse(data)
+        except InputError as error:
+            faults.append(str(error))
+    # One message has both, so that the user is not refused twice.
+    if faults:
+        raise InputError(". Also, ".join(faults))
     return data
 
 
