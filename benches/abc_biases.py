@@ -63,7 +63,7 @@ def bound_row(label: str, line: str, priors: dict[str, str], loci: int) -> list[
     """The share of fits that are called unreliable, by where the true θ lies."""
     reference = abc.simulate(abc.Model(line, priors, loci=loci), 40_000, random_seed=args.seed)
     cells = [label]
-    for theta, count in ((priors["theta"], 1000), (10, 200), (20, 200), (40, 200)):
+    for theta, count in ((priors["theta"], 500), (10, 100), (20, 100), (40, 100)):
         model = abc.Model(line, priors | {"theta": theta}, loci=loci)
         data = abc.simulate(model, count, random_seed=args.seed + 1)
         rows = np.column_stack([data[name] for name in data.statistics])

@@ -107,6 +107,8 @@ def test_data_beyond_the_prior_are_unreliable_and_name_the_bound(bounded):
     assert all(not each.reliable and each.bounds_passed == {"theta": 10} for each in fits)
     assert "bound of 10" in str(fits[0])
     assert fits[0].to_dict()["reliable"] is False
+    with pytest.raises(InputError, match=r"bound of 10.*far outside the table"):
+        abc.fit(bounded, {"ss": 400, "pi": 110})
     wide = abc.Model("20 -t {theta}", {"theta": "loguniform(8, 100)"})
     low = abc.smc(wide, {"ss": 2}, 5000, particles=200, statistics=["ss"], extrapolate=True, random_seed=1)
     assert low.bounds_passed == {"theta": 8}

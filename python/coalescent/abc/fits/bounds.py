@@ -21,9 +21,12 @@ LEAST_EDGE_ROWS = 20
 
 
 def bounds_passed(
-    support: Support, draws: Floats, weights: Floats, prior: Floats, statistics: Floats, target: Floats
+    support: Support, draws: Floats, weights: Floats, prior: Floats, statistics: Floats, target: Floats | None
 ) -> dict[str, float]:
-    """Returns the bound that each such parameter has met. ``prior`` and ``statistics`` are simulated rows."""
+    """Returns the bound that each such parameter has met. ``prior`` and ``statistics`` are simulated rows.
+
+    ``target`` is None for an observation that is already known to be unlike every simulation.
+    """
     passed, defined = {}, np.isfinite(statistics).all(axis=1)
     for column, name in enumerate(support.bounds):
         for bound, sign in zip(support.limits(name), (-1, 1), strict=True):
@@ -35,7 +38,7 @@ def bounds_passed(
             if len(values) < LEAST_EDGE_ROWS / EDGE:
                 continue
             has_piled = weights @ (sign * draws[:, column] > np.quantile(values, 1 - OUTER)) >= PILED
-            if has_piled and _chance_at_bound(values, statistics[defined], target) < RARE:
+            if has_piled and (target is None or _chance_at_bound(values, statistics[defined], target) < RARE):
                 passed[name] = bound
     return passed
 

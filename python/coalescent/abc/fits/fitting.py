@@ -5,11 +5,21 @@ from typing import Any
 
 import numpy as np
 
+from coalescent._util.arrays import Floats
 from coalescent.abc.fits._blas import one_blas_thread
 from coalescent.abc.fits.adjustment import Adjusted, Adjustment
 from coalescent.abc.fits.bounds import bounds_passed
+from coalescent.abc.fits.neighbours import OutsideError
 from coalescent.abc.fits.posterior import Posterior
-from coalescent.abc.fits.rejection import Accepted, Target, accepted, number_accepted, space_of, target_of
+from coalescent.abc.fits.rejection import (
+    Accepted,
+    Target,
+    accepted,
+    kernel_weights,
+    number_accepted,
+    space_of,
+    target_of,
+)
 from coalescent.abc.tables.table import PILOT, Table, check_table
 from coalescent.errors import InputError
 
@@ -58,7 +68,13 @@ def fit(
         raise InputError(f"{table.models[number]} has no parameters to estimate")
     target = target_of(table, observed, statistics)
     space = space_of(table, target.names, number)
-    rows = accepted(space, target, number_accepted(space.size, tolerance, accept), extrapolate)
+    count = number_accepted(space.size, tolerance, accept)
+    try:
+        rows = accepted(space, target, count, extrapolate)
+    except OutsideError as error:
+        rows = accepted(space, target, count, extrapolate=True)
+        passed = _bounds_met(table, number, target, rows, None)
+        raise OutsideError("".join(f"{_piled(*each)}: " for each in passed.items()) + str(error)) from None
     equal = np.ones(len(rows.near.distances))
     adjusted = adjustment.apply(rows.near, support, target.names, target.values, space.scale, equal)
     return posterior_of(table, number, target, rows, adjusted, level, space.size)
@@ -74,18 +90,11 @@ def posterior_of(
     simulations: int,
 ) -> Posterior:
     """Judges adjusted draws against the prior of the table's model with that number, and records them."""
-    name, support, pilot = table.models[number], table._supports[number], table.pilot(number)
-    # The pilot is already in memory, so the prior's draws cost no further pass over the table.
-    spaced = slice(None, None, -(-len(pilot.parameters) // PILOT))
-    statistics = pilot.statistics[spaced, [table.statistics.index(each) for each in target.names]]
-    prior = pilot.parameters[spaced]
-    # Far outside the table the regression may land anywhere, but the nearest rows still lie at the bound.
-    draws = rows.near.parameters if rows.is_outside else adjusted.draws
-    passed = bounds_passed(support, draws, adjusted.weights, prior, statistics, target.values)
+    name, support = table.models[number], table._supports[number]
+    passed = _bounds_met(table, number, target, rows, adjusted)
     warnings = [
-        f"the posterior under {name} is unreliable: {each} piles up at its prior's bound of {bound:g}, "
-        "and the data point beyond it; widen that prior and simulate again"
-        for each, bound in passed.items()
+        f"the posterior under {name} is unreliable: {_piled(*each)}; widen that prior and simulate again"
+        for each in passed.items()
     ]
     return Posterior(
         model=name,
@@ -104,5 +113,28 @@ def posterior_of(
         notes=target.notes + rows.notes + warnings + adjusted.notes,
         _support=support,
         _simulator=table._simulators.get(name),
-        _prior=support.named(prior),
+        _prior=support.named(_prior_rows(table, number)[0]),
     )
+
+
+def _prior_rows(table: Table, number: int) -> tuple[Floats, Floats]:
+    """Returns parameters and statistics from the pilot, which costs no further pass over the table."""
+    pilot = table.pilot(number)
+    spaced = slice(None, None, -(-len(pilot.parameters) // PILOT))
+    return pilot.parameters[spaced], pilot.statistics[spaced]
+
+
+def _bounds_met(
+    table: Table, number: int, target: Target, rows: Accepted, adjusted: Adjusted | None
+) -> dict[str, float]:
+    support, (prior, statistics) = table._supports[number], _prior_rows(table, number)
+    statistics = statistics[:, [table.statistics.index(each) for each in target.names]]
+    if adjusted is not None and not rows.is_outside:
+        return bounds_passed(support, adjusted.draws, adjusted.weights, prior, statistics, target.values)
+    # Far outside the table a regression may land anywhere, but the nearest rows still lie at the bound.
+    weights = kernel_weights(rows.near.distances)
+    return bounds_passed(support, rows.near.parameters, weights / weights.sum(), prior, statistics, None)
+
+
+def _piled(name: str, bound: float) -> str:
+    return f"{name} piles up at its prior's bound of {bound:g}, and the data point beyond it"
