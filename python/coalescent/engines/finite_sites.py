@@ -1,5 +1,6 @@
 """Runs the Markov chain on samples, under a `Model` and `RunOptions`."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -7,17 +8,19 @@ from typing import Any
 
 import numpy as np
 
-from coalescent._util.arrays import Integers
+from coalescent._util.arrays import Floats, Integers
 from coalescent._util.extras import require
 from coalescent._util.files import PathLike, replacing
 from coalescent.alignments.alignment import BINARY, MISSING
 from coalescent.alignments.patterns import Patterns
+from coalescent.engines.dated import calendar_of, estimable_clock, tip_ages
 from coalescent.engines.mcmc import Draws, FittedGrowth, Locus, LogPrior, Specification, run_chains
 from coalescent.engines.mcmc.run import LEAST_ESS
 from coalescent.engines.options import STANDARD_ERROR, RunOptions
 from coalescent.engines.protocols import Work
 from coalescent.models.demography import Populations
 from coalescent.models.model import Model
+from coalescent.results.estimates import Calendar
 from coalescent.samples.data import Data, sequences_of
 from coalescent.samples.loci import Loci
 from coalescent.samples.sample import Sample
@@ -25,6 +28,8 @@ from coalescent.samples.sample import Sample
 # Where only the variable sites are known, so many others are supposed for each. The shape of the sites'
 # rates makes up for an error in that. Data without conflicts are given enough to rule out repeats.
 SUPPOSED_SITES, SUPPOSED_SITES_WITHOUT_CONFLICTS = 20, 1000
+# A shorter alignment sets no limit to the tree's length, and is taken for variable sites too.
+FEWEST_SITES = 20
 _A, _C, _G = 1, 2, 4
 
 
@@ -45,6 +50,32 @@ class Run:
     draws: Draws
     samples: list[Sample]
     loci: list[Locus]
+    specification: Specification
+
+    @cached_property
+    def calendar(self) -> Calendar | None:
+        return calendar_of(self.samples)
+
+    @property
+    def sites(self) -> float:
+        """Of the locus to which θ refers, with any that were only supposed."""
+        return self.loci[0].length / self.loci[0].rate
+
+    @property
+    def locus_rates(self) -> Floats:
+        """With dates, the draws of that locus's clock rate."""
+        return self.draws.trace["clock_rate"] * self.sites
+
+    @cached_property
+    def trace(self) -> dict[str, Floats]:
+        """The draws for the user: per locus where the length is only supposed, and with a skyline's θ."""
+        trace = dict(self.draws.trace)
+        if (length := self.samples[0].patterns.length) != self.loci[0].length:
+            factor = self.loci[0].length / length if length else self.sites
+            per_site = ("clock_rate",) if self.calendar else ("root_age", "tree_length")
+            trace |= {name: trace[name] * factor for name in per_site}
+        cells = np.moveaxis(self.draws.skyline_thetas, -1, 0)
+        return trace | {f"theta_{cell}": thetas for cell, thetas in enumerate(cells, 1)}
 
     @property
     def work(self) -> Work:
@@ -61,11 +92,11 @@ class Run:
         return Diagnostics(self.draws.r_hat, self.draws.ess, kappa, alpha)
 
     def to_arviz(self) -> Any:
-        return require("arviz_base", "arviz").from_dict({"posterior": self.draws.trace})
+        return require("arviz_base", "arviz").from_dict({"posterior": self.trace})
 
     def write_trace(self, path: PathLike) -> None:
         """Writes one chain after another. Tracer needs the states to rise evenly, so they run on."""
-        states, trace = self.draws.states, self.draws.trace
+        states, trace = self.draws.states, self.trace
         chains, stride = len(trace["theta"]), states[1] - states[0] if states.size > 1 else 1
         columns = [stride * np.arange(chains * states.size), np.repeat(np.arange(1, chains + 1), states.size)]
         with replacing(path) as partial:
@@ -85,15 +116,19 @@ def run_chain(
     options: RunOptions,
     *,
     theta: float | LogPrior | None = None,
+    rate: LogPrior | None = None,
     groups: Mapping[str, Integers] | None = None,
     levels: Sequence[int] = (),
     ess: float = LEAST_ESS,
 ) -> Run:
-    """A group is its number of sequences in each row, and ``levels`` are the numbers of lineages to date."""
+    """A group is its number of sequences in each row, and ``levels`` are the numbers of lineages to date.
+
+    With dates, ``rate`` is the prior of the clock rate of the locus to which θ refers.
+    """
     assert not isinstance(model.demography, Populations), "choose_method refuses these"
     history = FittedGrowth() if model.fit_growth else model.demography
     loci = chain_loci(data, groups)
-    return run_specified(data, loci, Specification(history, theta), options, levels, ess)
+    return run_specified(data, loci, Specification(history, theta), options, levels, ess, rate=rate)
 
 
 def run_specified(
@@ -103,8 +138,16 @@ def run_specified(
     options: RunOptions,
     levels: Sequence[int] = (),
     ess: float = LEAST_ESS,
+    rate: LogPrior | None = None,
 ) -> Run:
-    budget = options.budget
+    budget, samples = options.budget, sequences_of(data)
+    if rate is not None:
+        shift = math.log(loci[0].rate / loci[0].length)
+        specification = replace(
+            specification, clock=replace(rate, low=rate.low + shift, high=rate.high + shift)
+        )
+    elif loci[0].ages is not None:
+        specification = replace(specification, clock=estimable_clock(samples, loci, specification, options))
     draws = run_chains(
         loci,
         specification,
@@ -115,7 +158,7 @@ def run_specified(
         ess=ess * max(STANDARD_ERROR / budget.standard_error, 1) ** 2,
         levels=levels,
     )
-    run = Run(draws, sequences_of(data), loci)
+    run = Run(draws, samples, loci, specification)
     if options.trace is not None:
         run.write_trace(options.trace)
     return run
@@ -128,8 +171,15 @@ def chain_loci(data: Data | Loci, groups: Mapping[str, Integers] | None = None) 
         name: np.flatnonzero(np.repeat(rows, samples[0].row_counts)).tolist()
         for name, rows in (groups or {}).items()
     }
+    calendar = calendar_of(samples)
     return [
-        Locus(_as_nucleotides(sample), rate, tips, root_is_ancestor=sample.root in ("zeros", "consensus"))
+        Locus(
+            _as_nucleotides(sample),
+            rate,
+            tips,
+            sample.root in ("zeros", "consensus"),
+            tip_ages(sample, calendar),
+        )
         for sample, rate in zip(samples, rates, strict=True)
     ]
 
@@ -143,9 +193,11 @@ def _as_nucleotides(sample: Sample) -> Patterns:
     elif sample.root == "consensus":
         carriers = np.array([patterns.counts @ (patterns.cells == 1 << base) for base in range(4)])
         patterns = replace(patterns, outgroup=(1 << carriers.argmax(axis=0)).astype(np.uint8))
-    if patterns.length is None:
+    if patterns.length is None or (patterns.length < FEWEST_SITES and not sample.dates):
         is_clean = sample.has_complete_columns and sample.fits_infinite_sites()
-        unlisted = max(columns, 1) * (SUPPOSED_SITES_WITHOUT_CONFLICTS if is_clean else SUPPOSED_SITES)
+        unlisted = patterns.unlisted_sites + max(columns, 1) * (
+            SUPPOSED_SITES_WITHOUT_CONFLICTS if is_clean else SUPPOSED_SITES
+        )
         coverage = replace(patterns.coverage, sites=columns + unlisted)
         patterns = replace(patterns, unlisted_sites=unlisted, unlisted_bases=None, coverage=coverage)
     if sample.alphabet != BINARY:

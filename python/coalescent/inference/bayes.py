@@ -13,15 +13,19 @@ from coalescent._util.files import PathLike
 from coalescent._util.memory import DEFAULT_GB
 from coalescent.engines.choice import Need, choose_engine, choose_method
 from coalescent.engines.finite_sites import run_chain
+from coalescent.engines.mcmc import LogPrior
 from coalescent.engines.methods import Method
 from coalescent.engines.options import RunOptions
 from coalescent.engines.protocols import LikelihoodEngine
 from coalescent.errors import InputError
+from coalescent.inference.clock import Rate
 from coalescent.inference.conditional import Conditional
 from coalescent.inference.correction import Corrected
+from coalescent.inference.dating import rate_prior, with_clock
 from coalescent.inference.guards import checked_sample
 from coalescent.inference.priors import Prior, ThetaPrior, integrate
 from coalescent.inference.provenance import DataSummary, Provenance
+from coalescent.models.demography import Demography
 from coalescent.models.model import Model
 from coalescent.samples.data import Data
 from coalescent.samples.loci import Loci
@@ -50,6 +54,7 @@ class Posterior(Corrected):
             f"{low} to {high}",
             f"mean {significant(self.mean)}, mode {significant(self.mode)}, sd {significant(self.sd, 2)}; "
             f"prior {self.prior}",
+            *self._clock(),
         ]
 
 
@@ -58,6 +63,9 @@ def posterior(
     prior: Prior | None = None,
     *,
     growth: float = 0.0,
+    demography: Demography | PathLike | None = None,
+    mutation_rate: Rate | None = None,
+    site_mutation_rate: Rate | None = None,
     level: float = 0.95,
     correct: bool = True,
     inheritance: str | None = None,
@@ -75,7 +83,7 @@ def posterior(
 ) -> Posterior:
     """The posterior of θ. ``prior`` is a frozen ``scipy.stats`` distribution, by default the density 1/θ.
 
-    The other options are those of `mle`.
+    A mutation rate serves only to use sampling dates. The other options are those of `mle`.
     """
     level = positive_number("the level", level, below=1)
     options = RunOptions.checked(
@@ -91,16 +99,25 @@ def posterior(
         num_threads=num_threads,
     )
     data = checked_sample(sample, inheritance=inheritance, pool=pool, random_sample=random_sample)
-    return _posterior(data, Model.checked(growth=growth), prior, level, options)
+    data, clock = with_clock(data, mutation_rate=mutation_rate, site_mutation_rate=site_mutation_rate)
+    rate = rate_prior(data, clock)
+    if clock and not rate:
+        raise InputError("without sampling dates, a mutation rate does not bear on θ; leave it out")
+    return _posterior(data, Model.checked(growth=growth, demography=demography), prior, rate, level, options)
 
 
 def _posterior(
-    data: Data | Loci, model: Model, given: Prior | None, level: float, options: RunOptions
+    data: Data | Loci,
+    model: Model,
+    given: Prior | None,
+    rate: LogPrior | None,
+    level: float,
+    options: RunOptions,
 ) -> Posterior:
     run = None
     method, reasons = choose_method(data, model, options, Need.POSTERIOR)
     if method == "mcmc":
-        run = run_chain(data, model, options, theta=ThetaPrior(given, varies=True).table())
+        run = run_chain(data, model, options, theta=ThetaPrior(given, varies=True).table(), rate=rate)
         engine: LikelihoodEngine = Conditional(run)
         summary = DataSummary.of_run(data, run)
     else:
@@ -123,6 +140,6 @@ def _posterior(
         theta=theta[::10],
         density=density[::10],
         _run=run,
-        _analyse=partial(_posterior, data, model, given, level),
+        _analyse=partial(_posterior, data, model, given, rate, level),
         _provenance=Provenance(summary, model, options, engine.work, found.doubts, reasons),
     )

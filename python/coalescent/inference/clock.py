@@ -1,7 +1,7 @@
 """From coalescent units to years and individuals."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from statistics import NormalDist
 from typing import Any, Self
 
@@ -9,6 +9,7 @@ import numpy as np
 
 from coalescent._util.arrays import Floats
 from coalescent._util.checks import number_between, positive_number
+from coalescent.engines.mcmc import LogPrior
 from coalescent.errors import InputError
 from coalescent.inference.priors import Prior, checked_prior
 from coalescent.models.inheritance import INHERITANCE
@@ -24,13 +25,15 @@ _SHARES = (np.arange(2000) + 0.5) / 2000
 class Clock:
     """The mutation rate as the user gave it, and the generation time.
 
-    ``log_rates`` holds one rate per year, or evenly spaced quantiles of an uncertain one.
+    ``log_rates`` holds one rate per year, or evenly spaced quantiles of an uncertain one. It is empty if
+    sampling dates are to tell the rate.
     """
 
     log_rates: Floats
     is_per_site: bool
     generation_years: float | None
     inheritance: str | None
+    given: Rate | None = None
 
     @classmethod
     def checked(
@@ -40,8 +43,9 @@ class Clock:
         site_mutation_rate: Rate | None,
         generation_time: float | None,
         inheritance: str | None,
+        is_dated: bool = False,
     ) -> Self | None:
-        """The clock that a public function's keywords describe, if they give a rate."""
+        """The clock that a public function's keywords describe, if they give a rate or dates tell one."""
         rates = [rate for rate in (mutation_rate, site_mutation_rate) if rate is not None]
         if len(rates) > 1:
             raise InputError("give the mutation rate per locus or per site, not both")
@@ -52,19 +56,38 @@ class Clock:
                     "the effective size needs both a generation time and the inheritance (--inheritance): "
                     f"{', '.join(INHERITANCE)}"
                 )
-            if not rates:
+            if not rates and not is_dated:
                 raise InputError("the effective size needs a mutation rate")
         if not rates:
-            return None
-        return cls(_log_rates(rates[0]), mutation_rate is None, generation_time, inheritance)
+            return cls(np.zeros(0), False, generation_time, inheritance) if generation_time else None
+        return cls(_log_rates(rates[0]), mutation_rate is None, generation_time, inheritance, rates[0])
 
     def log_locus_rates(self, sites: int | None, share: float) -> Floats:
         """The rate of the analysed ``sites``, which are that ``share`` of their locus."""
+        return self.log_rates + self._log_to_locus(sites, share)
+
+    def _log_to_locus(self, sites: int | None, share: float) -> float:
         if not self.is_per_site:
-            return self.log_rates + math.log(share)
+            return math.log(share)
         if sites is None:
             raise InputError("a rate per site needs the length of the locus: --length (in Python, length=)")
-        return self.log_rates + math.log(sites)
+        return math.log(sites)
+
+    def locus_prior(self, sites: int | None, share: float) -> LogPrior | None:
+        """The same rate as a prior, which sampling dates then update."""
+        given, logs, shift = self.given, self.log_rates, self._log_to_locus(sites, share)
+        if given is None:
+            return None
+        if logs.size == 1:
+            return LogPrior.fixed(math.exp(logs[0] + shift))
+        if isinstance(given, tuple | list):
+            middle, sd = logs.mean(), logs.std()
+            prior = LogPrior.tabulated(lambda log: -(((log - middle) / sd) ** 2) / 2, *np.log(RATES_PER_YEAR))
+        else:
+            assert not isinstance(given, float)
+            bounds = np.log(np.clip(given.support(), *RATES_PER_YEAR))
+            prior = LogPrior.tabulated(lambda log: given.logpdf(np.exp(log)) + log, *bounds)
+        return replace(prior, low=prior.low + shift, high=prior.high + shift)
 
     def years(self, in_mutations: Histograms, sites: int | None, share: float) -> Histograms:
         """Converts times that are counted in mutations of the analysed sites."""

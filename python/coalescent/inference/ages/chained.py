@@ -27,7 +27,9 @@ MAX_ROOTS = 100
 def draw_past(sample: Sample, model: Model, options: RunOptions, question: Question) -> Past:
     levels = lineage_counts(sample.n)
     theta = question.theta or ThetaPrior(question.prior, varies=True).table()
-    run = run_chain(sample, model, options, theta=theta, groups=question.groups, levels=levels)
+    run = run_chain(
+        sample, model, options, theta=theta, rate=question.rate, groups=question.groups, levels=levels
+    )
     draws, (trees,), summary = run.draws, run.draws.genealogies, DataSummary.of_run(sample, run)
     prior = None if question.theta else ThetaPrior(question.prior, summary.mutations > 0)
     doubts = integrate(Conditional(run), prior).doubts if prior and question.prior else ()
@@ -35,7 +37,9 @@ def draw_past(sample: Sample, model: Model, options: RunOptions, question: Quest
     seen, letters = summaries.mutation_ages(trees), _letters(sample)
     positions = sample.patterns.positions[seen.sites].tolist()
     thetas = draws.trace["theta"].ravel()
-    others = np.array([ages.ravel() for ages in (*draws.lineage_ages.values(), *draws.group_ages.values())])
+    # Dated sequences may never have so many lineages at once.
+    lineages = {count: ages for count, ages in draws.lineage_ages.items() if ages.all()}
+    others = np.array([ages.ravel() for ages in (*lineages.values(), *draws.group_ages.values())])
     return Past(
         times=Histograms.of_draws(seen.ages.T, others),
         in_mutations=Histograms.of_draws(seen.ages.T * trees.thetas, others * thetas)
@@ -45,7 +49,7 @@ def draw_past(sample: Sample, model: Model, options: RunOptions, question: Quest
             Change(position, (letters[old], letters[new]), None)
             for position, (old, new) in zip(positions, seen.changes.tolist(), strict=True)
         ],
-        lineages=levels,
+        lineages=list(lineages),
         theta=Histograms.of_draws(thetas[None]),
         prior=str(prior) if prior else None,
         roots=_roots(run),
@@ -55,6 +59,9 @@ def draw_past(sample: Sample, model: Model, options: RunOptions, question: Quest
         provenance=Provenance(summary, model, options, run.work, doubts),
         growth=Histograms.of_draws(draws.trace["growth"].reshape(1, -1)) if model.fit_growth else None,
         run=run,
+        dated=Histograms.of_draws(seen.ages.T * trees.scales, others * draws.scales.ravel())
+        if run.calendar
+        else None,
     )
 
 
@@ -93,11 +100,15 @@ def _trees(run: Run, count: int, seed: int) -> list[Tree]:
     (sample,), (drawn,) = run.samples, run.draws.genealogies
     positions, length = tskit_positions(sample.patterns.positions, sample.patterns.length)
     names, letters, trees = sample.sequence_names, _letters(sample), []
+    unit = run.calendar.unit if run.calendar else time_unit(sample.inheritance)
     for draw in np.resize(np.random.default_rng(seed).permutation(len(drawn)), count):
-        own = slice(*drawn.offsets[draw : draw + 2])
+        scale, own = (
+            float(drawn.scales[draw]) if run.calendar else 1.0,
+            slice(*drawn.offsets[draw : draw + 2]),
+        )
         columns = (drawn.sites, drawn.nodes, drawn.mutation_times, drawn.changes)
         mutations = tuple(
-            Mutation(positions[site].item(), node, time, letters[old], letters[new])
+            Mutation(positions[site].item(), node, time * scale, letters[old], letters[new])
             for site, node, time, (old, new) in zip(
                 *(column[own].tolist() for column in columns), strict=True
             )
@@ -105,7 +116,5 @@ def _trees(run: Run, count: int, seed: int) -> list[Tree]:
             if site < positions.size
         )
         children, theta = drawn.children[draw].astype(np.int64), float(drawn.thetas[draw])
-        trees.append(
-            Tree(names, children, drawn.times[draw], mutations, theta, length, time_unit(sample.inheritance))
-        )
+        trees.append(Tree(names, children, drawn.times[draw] * scale, mutations, theta, length, unit))
     return trees

@@ -8,6 +8,7 @@ import numpy as np
 
 from coalescent._util.arrays import Integers
 from coalescent.engines.finite_sites import Run
+from coalescent.engines.mcmc import LogPrior
 from coalescent.inference.ages.result import Root
 from coalescent.inference.priors import Prior
 from coalescent.inference.provenance import Provenance
@@ -19,12 +20,19 @@ LEVELS = 40
 
 @dataclass(frozen=True, kw_only=True)
 class Question:
-    """θ or its prior, each group's sequences by row, and whether times are also wanted in mutations."""
+    """θ or its prior, each group's sequences by row, and whether times are also wanted in mutations.
+
+    With dates, ``rate`` is the prior of the locus's clock rate, if the user gave one.
+    """
 
     theta: float | None
     prior: Prior | None
     groups: dict[str, Integers]
     in_mutations: bool
+    rate: LogPrior | None = None
+    # The years in 4N generations, if a known history states them, and what is to be said of that history.
+    years_per_unit: float | None = None
+    remarks: tuple[str, ...] = ()
 
 
 class Change(NamedTuple):
@@ -41,6 +49,7 @@ class Past:
 
     ``times`` has a row for each of the ``mutations``, then for each number of ``lineages``, then for each
     group. ``in_mutations`` has the same times multiplied by θ. ``resample`` takes a number and a seed.
+    With dates, ``dated`` has the same times in their unit.
     """
 
     times: Histograms
@@ -56,6 +65,7 @@ class Past:
     provenance: Provenance
     growth: Histograms | None = None
     run: Run | None = None
+    dated: Histograms | None = None
 
 
 def lineage_counts(n: int) -> list[int]:

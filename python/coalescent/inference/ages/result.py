@@ -11,7 +11,8 @@ from coalescent._util.checks import resolve_seed, whole_number
 from coalescent._util.digits import columns, significant
 from coalescent.engines.mcmc import summaries
 from coalescent.inference.correction import Corrected
-from coalescent.results.display import flat
+from coalescent.results.display import flat, plain
+from coalescent.results.estimates import Calendar, Estimate, quantiles
 from coalescent.results.histograms import Distribution
 from coalescent.results.trees import SummaryTree, Tree
 from coalescent.samples.sample import Sample
@@ -23,10 +24,11 @@ MAX_TREE_NODES = 50_000_000
 
 @dataclass(frozen=True, eq=False)
 class Age:
-    """An age in 4N generations, and in ``years`` where a mutation rate was given."""
+    """An age in 4N generations, in ``years`` given a rate or dates, and with dates as a ``date``."""
 
     generations: Distribution
     years: Distribution | None
+    date: Estimate | None = field(default=None, kw_only=True)
 
     @property
     def mean(self) -> float:
@@ -41,10 +43,16 @@ class Age:
         return self.generations.interval
 
     def to_dict(self) -> dict[str, Any]:
-        own = {name: value for name, value in vars(self).items() if name not in ("generations", "years")}
-        return own | self.generations.to_dict() | ({"years": self.years.to_dict()} if self.years else {})
+        own = {
+            name: value for name, value in vars(self).items() if name not in ("generations", "years", "date")
+        }
+        known = {name: plain(value) for name in ("years", "date") if (value := getattr(self, name))}
+        return own | self.generations.to_dict() | known
 
-    def text(self, level: float, time_unit: str) -> str:
+    def text(self, level: float, time_unit: str, dates: Calendar | None = None) -> str:
+        if dates and self.years and self.date:
+            age = self.years.text(f" {dates.unit} before the newest sample", level)
+            return f"{age}; dated {dates.text(self.date)}"
         own = self.generations.text(f" × {time_unit}", level)
         return f"{self.years.text(' years', level)} ({own})" if self.years else own
 
@@ -91,8 +99,9 @@ class Ancestry(Corrected):
         θ if it was given; otherwise its posterior, over which all else is integrated, and the prior.
     growth_posterior
         That of the growth rate, if it was integrated over.
-    tmrca, tmrca_years
-        The age of the common ancestor, in 4N generations and in years.
+    tmrca, tmrca_years, tmrca_date
+        The age of the common ancestor, in 4N generations and in years. With sampling dates, ages count back
+        from the newest sample, and the ancestor has a date too.
     mutation_ages, groups, lineages_through_time
         Ages by position, of each named group's ancestor, and at which the lineages fall to some numbers.
     roots, ancestral_states
@@ -111,6 +120,7 @@ class Ancestry(Corrected):
     ess: float
     tmrca: Distribution
     tmrca_years: Distribution | None
+    tmrca_date: Estimate | None
     mutation_ages: tuple[MutationAge, ...] = field(repr=False)
     groups: dict[str, Age]
     lineages_through_time: tuple[LineageAge, ...] = field(repr=False)
@@ -122,6 +132,8 @@ class Ancestry(Corrected):
     _sample: Sample = field(repr=False)
     # One, or evenly spaced quantiles of an uncertain rate per year.
     _log_locus_rates: Floats | None = field(repr=False)
+    # The years in 4N generations, if a known history states them.
+    _years_per_unit: float | None = field(repr=False)
 
     @property
     def growth(self) -> float:
@@ -130,11 +142,13 @@ class Ancestry(Corrected):
     @property
     def unit(self) -> str:
         """Of the ages in text and pictures."""
+        if self.dates:
+            return self.dates.unit
         return "years" if self.tmrca_years else self.time_unit
 
     def records(self) -> list[dict[str, Any]]:
         ages = [
-            ("TMRCA", Age(self.tmrca, self.tmrca_years)),
+            ("TMRCA", Age(self.tmrca, self.tmrca_years, date=self.tmrca_date)),
             *self.groups.items(),
             *(("mutation", age) for age in self.mutation_ages),
         ]
@@ -161,10 +175,14 @@ class Ancestry(Corrected):
             times, thetas = np.array([tree.times for tree in trees]), np.array([tree.theta for tree in trees])
         found = summaries.summary_tree(children, times)
         ages = found.ages
-        if self._log_locus_rates is not None:
+        if self._run and self.dates:
+            ages = ages * drawn.scales[:, None]
+        elif self._years_per_unit:
+            ages = ages * self._years_per_unit
+        elif self._log_locus_rates is not None:
             rates = np.exp(np.random.default_rng(0).choice(self._log_locus_rates, len(ages)))
             ages = ages * (thetas / rates)[:, None]
-        low, median, high = np.quantile(ages, [(1 - self.level) / 2, 0.5, (1 + self.level) / 2], axis=0)
+        low, median, high = quantiles(ages, self.level)
         return SummaryTree(
             names=self._sample.sequence_names,
             children=found.children.astype(np.int64),
@@ -177,11 +195,13 @@ class Ancestry(Corrected):
 
     def _answer(self) -> list[str]:
         lines = [
-            f"TMRCA {Age(self.tmrca, self.tmrca_years).text(self.level, self.time_unit)}",
+            f"TMRCA {self.lineages_through_time[0].text(self.level, self.time_unit, self.dates)}",
         ]
         lines += [
-            f"ancestor of {name}: {age.text(self.level, self.time_unit)}" for name, age in self.groups.items()
+            f"ancestor of {name}: {age.text(self.level, self.time_unit, self.dates)}"
+            for name, age in self.groups.items()
         ]
+        lines += self._clock()
         if self.effective_size:
             lines.append(f"effective size {self.effective_size.text(f' {self.size_unit}', self.level)}")
         given = f"θ = {self.theta:g} per locus, as given" if self.theta else ""

@@ -1,0 +1,42 @@
+"""The population's size through time."""
+
+from matplotlib.axes import Axes
+
+from coalescent.inference.history.result import SkylineFit
+from coalescent.output.plots.pictures import Picture, Pictures, pictures
+from coalescent.output.plots.spectrum import spectrum
+from coalescent.output.plots.style import GREY, band, finish
+
+# Time is on a log scale if the most recent change would otherwise lie within this share of the axis.
+CROWDED_SHARE = 0.05
+
+
+def skyline(fit: SkylineFit, ax: Axes, *, log_time: bool | None = None) -> None:
+    if log_time is None:
+        recent = min((change.time.median for change in fit.changes), default=fit.times[-1])
+        log_time = recent < CROWDED_SHARE * fit.times[-1]
+    shown, name = fit.shown
+    times, label = fit.times, f"time ago, {fit.unit}"
+    marks = [change.time.median for change in fit.changes]
+    if fit.dates and fit.dates.are_years and not log_time:
+        times, label = fit.dates.newest - times, "year"
+        marks = [fit.dates.newest - mark for mark in marks]
+        ax.xaxis.set_major_formatter("{x:.6g}")
+    band(ax, times, shown.median, shown.low, shown.high, fit.level, "median")
+    for place, mark in enumerate(marks):
+        ax.axvline(mark, color=GREY, linestyle=":", label=None if place else "halfway through a change")
+    ends = sorted(times[[1 if log_time else 0, -1]])
+    finish(ax, xlabel=label, ylabel=name, xscale="log" if log_time else "linear", yscale="log", xlim=ends)
+
+
+@pictures.register
+def _of_skyline(result: SkylineFit) -> Pictures:
+    caption = (
+        f"The population's size through time: the median and the {100 * result.level:g}% band, as far back "
+        f"as the data inform it. {result.verdict[0].upper()}{result.verdict[1:]}."
+    )
+    offered = {"skyline": Picture(skyline, caption=caption)}
+    if result.spectrum:
+        caption = "The frequency spectrum, beside that of the fitted history."
+        offered["spectrum"] = Picture(lambda fit, ax: spectrum(fit.spectrum, ax), caption=caption)
+    return offered
