@@ -13,6 +13,7 @@ from .gene_trees.gene_tree import GeneTree as GeneTree
 from .inference.ages.ancestry import ancestry as ancestry
 from .inference.bayes import posterior as posterior
 from .inference.estimation import mle as mle
+from .inference.history.skyline import skyline as skyline
 from .inference.likelihoods import likelihood as likelihood
 from .inference.likelihoods import likelihood_curve as likelihood_curve
 from .inference.surface import likelihood_surface as likelihood_surface

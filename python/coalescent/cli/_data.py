@@ -55,6 +55,7 @@ def data_options(args: argparse.Namespace) -> dict[str, Any]:
 def input_files(args: argparse.Namespace) -> list[str | None]:
     """The files that the command reads, so that no output replaces one."""
     files = ["/dev/stdin" if name == "-" else name for name in (args.data, *args.more)]
+    files.append(getattr(args, "demography", None))
     return files + [getattr(args, name) for name, flag in _flags().items() if flag.metavar == "FILE"]
 
 

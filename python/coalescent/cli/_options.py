@@ -62,6 +62,7 @@ GROUPS = {
         ),
         "growth": Option("--growth", "a known exponential rate, per 4N generations", "RATE"),
         "fit_growth": Option("--fit-growth", "estimate growth too"),
+        "demography": Option("--demography", "a known history, as a demes file with one deme", "FILE", str),
         "level": Option("--level", "of the intervals", "LEVEL"),
         "correct": Option("--uncorrected", "do not allow for mutations that cannot be seen"),
     },

@@ -69,7 +69,9 @@ _PROCESSES = frozenset({Need.LIKELIHOOD, Need.SITES, Need.POPULATIONS, Need.PROC
 _RECURSION = Abilities("exact", _PROCESSES)
 _LISTED_STEPS = Abilities("sd", _PROCESSES | {Need.WEIGHTS})
 _ESTIMATES = frozenset({Need.MAXIMUM, Need.HISTORY, Need.SITES, Need.GROWTH, Need.SKYLINE})
-_CHAIN = Abilities("mcmc", _ESTIMATES | {Need.POSTERIOR, Need.AGES, Need.UNKNOWN_GROWTH, Need.TRACE})
+_CHAIN = Abilities(
+    "mcmc", _ESTIMATES | {Need.POSTERIOR, Need.AGES, Need.UNKNOWN_GROWTH, Need.DATES, Need.TRACE}
+)
 _SPECTRUM = Abilities("spectrum", _ESTIMATES | {Need.UNCORRECTED})
 # In the order in which ``auto`` prefers them, though it takes the exact method where that is quick.
 _ENGINES = (_MEAN_FIELD, _STEP_RULE, _EXACT, _LISTED_STEPS, _RECURSION, _CHAIN, _SPECTRUM)

@@ -8,8 +8,10 @@ from typing import Any, ClassVar, Self
 from coalescent.engines.finite_sites import Run
 from coalescent.engines.options import RunOptions
 from coalescent.errors import InputError, UnreliableError
+from coalescent.inference.dating import Timing
 from coalescent.inference.results import Result
 from coalescent.results.display import flat, plain
+from coalescent.results.estimates import Calendar, Estimate
 
 # Past so many sequences and mutations, the uncorrected analysis would take longer than the chain did.
 MAX_EVENTS_BESIDE = 1500
@@ -29,6 +31,7 @@ class Corrected(Result):
     # The fields that the JSON repeats for the uncorrected analysis.
     figures: ClassVar[tuple[str, ...]]
 
+    level: float
     _run: Run | None = field(default=None, repr=False)
     # Repeats the analysis with other options.
     _analyse: Callable[[RunOptions], Self] | None = field(default=None, repr=False)
@@ -38,6 +41,23 @@ class Corrected(Result):
         """What the chain added to the mutations that can be seen, or None if it added none."""
         hidden = round(self._run.mean_mutations - self.mutations) if self._run else 0
         return Correction(hidden) if hidden > 0 else None
+
+    @cached_property
+    def _timing(self) -> Timing | None:
+        return Timing.of(self._run, self.length, self.level)
+
+    @property
+    def dates(self) -> Calendar | None:
+        """The span of the sampling dates, if any were used."""
+        return self._timing.dates if self._timing else None
+
+    @property
+    def clock_rate(self) -> Estimate | None:
+        """With dates, the posterior of the substitutions per site per year."""
+        return self._timing.clock_rate if self._timing else None
+
+    def _clock(self) -> list[str]:
+        return [self._timing.text(self.level)] if self._timing else []
 
     @cached_property
     def uncorrected(self) -> Self | None:
@@ -58,12 +78,16 @@ class Corrected(Result):
 
     def _figures(self) -> dict[str, Any]:
         beside = self.uncorrected if self.n + self.mutations <= MAX_EVENTS_BESIDE else None
-        return super()._figures() | {
-            "chain": plain(self._run and self._run.diagnostics),
-            "correction": plain(self.correction),
-            "uncorrected": beside
-            and {name: plain(getattr(beside, name)) for name in (*self.figures, "reliable")},
-        }
+        return (
+            super()._figures()
+            | (plain(self._timing) or {})
+            | {
+                "chain": plain(self._run and self._run.diagnostics),
+                "correction": plain(self.correction),
+                "uncorrected": beside
+                and {name: plain(getattr(beside, name)) for name in (*self.figures, "reliable")},
+            }
+        )
 
     def records(self) -> list[dict[str, Any]]:
         """One row, whose columns do not depend on whether there was a correction."""

@@ -15,6 +15,7 @@ from coalescent.alignments.tallies import Tally
 from coalescent.engines.choice import Need, choose_engine, choose_method
 from coalescent.engines.finite_sites import run_chain
 from coalescent.engines.importance.engine import Sampled
+from coalescent.engines.mcmc import LogPrior
 from coalescent.engines.mcmc.run import LEAST_ESS
 from coalescent.engines.methods import Method
 from coalescent.engines.options import RunOptions
@@ -22,9 +23,10 @@ from coalescent.engines.protocols import LikelihoodEngine
 from coalescent.errors import InputError
 from coalescent.inference.clock import Clock, Rate
 from coalescent.inference.conditional import Conditional
+from coalescent.inference.dating import rate_prior, with_clock
 from coalescent.inference.fit import Fit
 from coalescent.inference.growth import growth_by_chain, growth_by_likelihood
-from coalescent.inference.guards import checked_sample, checked_tallies
+from coalescent.inference.guards import checked_source
 from coalescent.inference.likelihoods import LikelihoodCurve, estimate_in_order
 from coalescent.inference.maximum import interval_drop, maximise, upper_limit
 from coalescent.inference.provenance import DataSummary, Provenance
@@ -32,7 +34,8 @@ from coalescent.inference.spectrum import fit_spectrum
 from coalescent.models.demography import Demography
 from coalescent.models.grids import grid_points
 from coalescent.models.model import Model
-from coalescent.samples.data import Data, sequences_of
+from coalescent.results.estimates import Estimate
+from coalescent.samples.data import Data
 from coalescent.samples.loci import Loci
 from coalescent.samples.sample import Sample
 
@@ -45,7 +48,7 @@ def mle(
     *,
     growth: float = 0.0,
     fit_growth: bool = False,
-    demography: Demography | None = None,
+    demography: Demography | PathLike | None = None,
     mutation_rate: Rate | None = None,
     site_mutation_rate: Rate | None = None,
     generation_time: float | None = None,
@@ -75,7 +78,8 @@ def mle(
         A known exponential rate, or a known history, or the choice to estimate growth too. The result is then
         a `GrowthFit`, and under infinite sites the budget is that of each run.
     mutation_rate, site_mutation_rate, generation_time
-        As for `ancestry`. With the inheritance they add the effective size.
+        As for `ancestry`. With the inheritance they add the effective size. With sampling dates the rate
+        is a prior, or else is estimated.
     grid
         The minimum, maximum and step of the θ in the result's ``curve``. The estimate is not confined to it.
     correct
@@ -104,29 +108,31 @@ def mle(
     model = Model.checked(growth=growth, demography=demography, fit_growth=fit_growth)
     if fit_growth and grid is not None:
         raise InputError("with growth fitted, the likelihood on a grid is a surface; see likelihood_surface")
-    data: Data | Loci | Sequence[Tally]
-    if isinstance(sample, list | tuple) and sample and all(isinstance(each, Tally) for each in sample):
-        data = checked_tallies(sample, pool=pool)
-    else:
-        data = checked_sample(sample, inheritance=inheritance, pool=pool, random_sample=random_sample)
-        inheritance = next((each.inheritance for each in sequences_of(data)), inheritance)
-    clock = Clock.checked(
+    data, clock = with_clock(
+        checked_source(sample, inheritance=inheritance, pool=pool, random_sample=random_sample),
         mutation_rate=mutation_rate,
         site_mutation_rate=site_mutation_rate,
         generation_time=generation_time,
         inheritance=inheritance,
     )
-    if clock and not clock.size_unit:
+    rate = rate_prior(data, clock)
+    if clock and not clock.size_unit and not rate:
         raise InputError(
             "the effective size needs --generation-time (in Python, generation_time=), which is 1 if the "
             "rate is per generation"
         )
-    fit = _estimate(data, model, level, points, options)
-    return _with_size(fit, clock) if clock else fit
+    fit = _estimate(data, model, level, points, rate, options)
+    return _with_size(fit, clock) if clock and clock.size_unit else fit
 
 
 def _with_size(fit: Fit, clock: Clock) -> Fit:
     """Adds N. The uncertainty of the rate widens its interval, as an independent error in the log."""
+    if fit._run and fit.dates:
+        # Dates tie θ to the rate, so N comes from their draws together.
+        size = Estimate.of(fit._run.draws.scales / clock.years_per_individual, fit.level)
+        return replace(
+            fit, effective_size=size.median, effective_size_interval=size.interval, size_unit=clock.size_unit
+        )
     data = fit._provenance.data
     logs = clock.log_locus_rates(data.length, data.analysed_share)
     per_theta = math.exp(-np.median(logs)) / clock.years_per_individual
@@ -148,6 +154,7 @@ def _estimate(
     model: Model,
     level: float,
     points: Floats | None,
+    rate: LogPrior | None,
     options: RunOptions,
 ) -> Fit:
     method, reasons = choose_method(data, model, options, Need.MAXIMUM)
@@ -156,14 +163,14 @@ def _estimate(
         remarks = reasons + composite._provenance.remarks
         return replace(composite, _provenance=replace(composite._provenance, remarks=remarks))
     if method == "mcmc":
-        run = run_chain(data, model, options, ess=SURFACE_ESS if model.fit_growth else LEAST_ESS)
+        run = run_chain(data, model, options, rate=rate, ess=SURFACE_ESS if model.fit_growth else LEAST_ESS)
         provenance = Provenance(DataSummary.of_run(data, run), model, options, run.work, remarks=reasons)
         if model.fit_growth:
             fit: Fit = growth_by_chain(run, provenance, level)
         else:
             fit = _fit_theta(Conditional(run), provenance, level, points)
         return replace(
-            fit, log_likelihood=None, _run=run, _analyse=partial(_estimate, data, model, level, points)
+            fit, log_likelihood=None, _run=run, _analyse=partial(_estimate, data, model, level, points, rate)
         )
     if model.fit_growth:
         return growth_by_likelihood(data, model, options, level)

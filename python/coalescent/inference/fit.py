@@ -60,9 +60,9 @@ class Fit(Corrected):
 
     def _size(self) -> list[str]:
         if self.effective_size is None or self.effective_size_interval is None:
-            return []
+            return self._clock()
         size, low, high = map(significant, (self.effective_size, *self.effective_size_interval))
-        return [f"effective size {size} {self.size_unit}, interval {low} to {high}"]
+        return [f"effective size {size} {self.size_unit}, interval {low} to {high}", *self._clock()]
 
     def _maximum(self) -> list[str]:
         if self.log_likelihood is None:

@@ -64,7 +64,9 @@ def growth_by_chain(run: Run, provenance: Provenance, level: float) -> GrowthFit
     _varying(provenance.data)
     surface, drop, options = growth_surface(run.draws), interval_drop(level), provenance.options
     start = time.perf_counter()
-    log_ratio, error = growth_ratio(surface, run.loci, seed=options.fork(0).seed, threads=options.threads)
+    log_ratio, error = growth_ratio(
+        surface, run.loci, clock=run.specification.clock, seed=options.fork(0).seed, threads=options.threads
+    )
     provenance = replace(provenance, work=replace(provenance.work, setup_seconds=time.perf_counter() - start))
     growths, _, values, _ = surface.profile()
     thetas = surface.theta * np.geomspace(0.1, 10, 201)

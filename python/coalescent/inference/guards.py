@@ -27,6 +27,15 @@ MISSING_TWINS = 5.2
 MIN_ROWS_COMPARED, MAX_ROWS_COMPARED = 6, 1000
 
 
+def checked_source(
+    sample: object, *, inheritance: str | None, pool: bool, random_sample: bool
+) -> Data | Loci | Sequence[Tally]:
+    """As `checked_sample`, for an analysis that also takes the tallies of a whole genome."""
+    if isinstance(sample, list | tuple) and sample and all(isinstance(each, Tally) for each in sample):
+        return checked_tallies(sample, pool=pool)
+    return checked_sample(sample, inheritance=inheritance, pool=pool, random_sample=random_sample)
+
+
 def checked_sample(
     sample: object, *, inheritance: str | None = None, pool: bool = False, random_sample: bool = False
 ) -> Data | Loci:

@@ -27,6 +27,11 @@ class ScaledHistory(NamedTuple):
     generation_time: float | None
 
 
+def is_demes(model: object) -> bool:
+    """Whether this is a path or a ``demes.Graph``, which is told without importing demes."""
+    return isinstance(model, str | os.PathLike) or hasattr(model, "demes")
+
+
 def load_graph(model: object) -> Any:
     """Returns a ``demes.Graph`` as it is, or reads one from a file."""
     demes = require("demes", "demes")

@@ -5,7 +5,9 @@ from enum import StrEnum
 from typing import Self
 
 from coalescent._util.checks import truth
+from coalescent._util.files import PathLike
 from coalescent.errors import InputError
+from coalescent.models.demes_graph import from_demes, is_demes
 from coalescent.models.demography import ConstantSize, Demography, ExponentialGrowth, growing_at
 from coalescent.models.process import Process
 
@@ -30,7 +32,7 @@ class Model:
 
     @classmethod
     def checked(
-        cls, *, growth: float = 0.0, demography: Demography | None = None, fit_growth: bool = False
+        cls, *, growth: float = 0.0, demography: Demography | PathLike | None = None, fit_growth: bool = False
     ) -> Self:
         """The model that a public function's keywords describe."""
         shorthand = growing_at(growth)
@@ -38,9 +40,11 @@ class Model:
             raise InputError("give only one of a growth rate, a demography, and the choice to fit growth")
         if demography is None:
             return cls(shorthand, fit_growth=fit_growth)
+        if is_demes(demography):
+            demography = from_demes(demography).demography
         if not isinstance(demography, Demography):
             raise InputError(
-                "a demography is a ConstantSize, ExponentialGrowth, Skyline or Populations, "
+                "a demography is a ConstantSize, ExponentialGrowth, Skyline, Populations or a demes model, "
                 f"not a {type(demography).__name__}"
             )
         return cls(growing_at(demography.rate) if isinstance(demography, ExponentialGrowth) else demography)

@@ -10,6 +10,7 @@ from coalescent.output.plots import (  # noqa: E402, F401
     ages,
     configurations,
     descriptive,
+    history,
     likelihoods,
     network,
     runs,
