@@ -15,5 +15,6 @@ from . import network as network
 from . import posterior as posterior
 from . import reg as reg
 from . import sample_stats as sample_stats
+from . import skyline as skyline
 from . import tree as tree
 from ._main import main as main

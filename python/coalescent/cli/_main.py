@@ -25,6 +25,7 @@ GROUPS: dict[str, dict[str, tuple[Callable[[], ModuleType], str]]] = {
         "mle": (lambda: cli.mle, "the maximum-likelihood estimate of θ, with its interval"),
         "posterior": (lambda: cli.posterior, "the posterior of θ under a prior"),
         "ancestry": (lambda: cli.ancestry, "the ages of the common ancestor and of the mutations"),
+        "skyline": (lambda: cli.skyline, "the population's size through time"),
         "abc": (lambda: cli.abc, "approximate Bayesian computation, from a study file"),
         "app": (lambda: cli.app, "open the browser app"),
     },
