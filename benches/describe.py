@@ -1,25 +1,27 @@
 """The speed of describe and network beside pegas, and how often the tests reject a true null.
 
 pegas is timed if Rscript is on the path and has it. Its permutations and simulations are timed for a few
-hundred, and scaled to 10,000.
+hundred, and scaled to 10,000. Its seconds and those of one thread are CPU time.
 """
 
 import math
+import os
 import shutil
 from collections import Counter
+from collections.abc import Iterator
 from pathlib import Path
 
 import msprime
 import numpy as np
 
 import coalescent as co
-from coalescent.descriptive.neutrality import TESTS
-from harness import COALESCENT, SCRATCH, arguments, figure, output, table, timed, times, whole_command
+from coalescent.descriptive.neutrality import TESTS, Outcome
+from harness import COALESCENT, SCRATCH, arguments, figure, output, table, times, whole_command
 
 PEGAS = """
 suppressMessages(library(pegas))
 x <- read.dna(commandArgs(TRUE)[1], "fasta"); place <- factor(sub("_.*", "", rownames(x)))
-seconds <- function(work) system.time(work)[["elapsed"]]
+seconds <- function(work) sum(system.time(work)[1:2])
 scaled <- function(work, few) {
   work(1); fixed <- seconds(work(1)); fixed + (seconds(work(few + 1)) - fixed) * 1e4 / few
 }
@@ -67,17 +69,16 @@ def saved(sample: co.Sample) -> list[object]:
 def describing(n: int, places: int, theta: float, seed: int, repeats: int) -> list[object]:
     sample = sequences(n, places, theta, 1000, seed)
     data = saved(sample)
-    one, every = (
-        whole_command([COALESCENT, "describe", *data, *threads], repeats)[0]
-        for threads in (["--threads", 1], [])
-    )
+    command = [COALESCENT, "describe", *data]
+    before = os.times()
+    output([*command, "--threads", 1])
+    one, every = sum(os.times()[2:4]) - sum(before[2:4]), whole_command(command, repeats)[0]
     pegas = [math.nan] * 3
     if shutil.which("Rscript"):
         pegas = [float(each) for each in output(["Rscript", "-e", PEGAS, data[0]]).split()]
-    in_python = timed(lambda: co.describe(sample), repeats)
     return [
         f"{n}, {places}, {sample.num_sites}",
-        *map(figure, [in_python, every, one, *pegas]),
+        *map(figure, [every, one, *pegas]),
         times(sum(pegas) / one),
     ]
 
@@ -102,14 +103,31 @@ def rejections(label: str, samples: list[co.Sample]) -> list[object]:
     return [label, f"{100 * tested['fus_fs'] / len(samples):.0f}", *cells]
 
 
-def nulls(seed: int):
-    for n, theta in ((10, 1), (10, 5), (20, 2), (50, 5), (50, 25), (200, 5)):
-        yield f"n = {n}, θ = {theta}", list(co.simulate(f"{n} -t {theta}", 2000, random_seed=seed))
+def under_the_null(n: int, theta: float, seed: int) -> list[object]:
+    """The same for 20,000 samples at once, of which those with equal S share their simulations."""
+    kinds = [test.kind for test in TESTS.values()]
+    data = co.simulate(f"{n} -t {theta}", 20_000, random_seed=seed).statistics([*kinds, "ss"])
+    rejected = Counter()
+    for sites in np.unique(data["ss"][data["ss"] > 0]).astype(int):
+        null = co.simulate(f"{n} -s {sites}", 2000, random_seed=seed + sites).statistics(kinds)
+        for name, test in TESTS.items():
+            values, copies = np.unique(data[test.kind][data["ss"] == sites], return_counts=True)
+            rejected[name] += copies @ [
+                Outcome(value, null[test.kind]).p(test.tail) <= 0.05 for value in values
+            ]
+    return [
+        f"n = {n}, θ = {theta}",
+        100,
+        *(f"{100 * rejected[name] / (data['ss'] > 0).sum():.1f}" for name in TESTS),
+    ]
+
+
+def nulls(seed: int) -> Iterator[list[object]]:
+    for n, theta in ((10, 1), (10, 5), (20, 2), (50, 1), (50, 5), (50, 25), (200, 5)):
+        yield under_the_null(n, theta, seed)
     for label, options in (("hot spots", {"shape": 0.2}), ("ρ = 5", {"rho": 5}), ("ρ = 20", {"rho": 20})):
-        yield (
-            f"n = 50, θ = 10, {label}",
-            [sequences(50, 1, 10, 400, seed + each, **options) for each in range(1000)],
-        )
+        samples = [sequences(50, 1, 10, 400, seed + each, **options) for each in range(600)]
+        yield rejections(f"n = 50, θ = 10, {label}", samples)
 
 
 if __name__ == "__main__":
@@ -117,7 +135,6 @@ if __name__ == "__main__":
     table(
         [
             "sequences, places, S",
-            "Python",
             "command",
             "one thread",
             "pegas AMOVA",
@@ -136,5 +153,5 @@ if __name__ == "__main__":
     )
     table(
         ["null", "Fs tested", *(test.title for test in TESTS.values())],
-        (rejections(*each) for each in nulls(args.seed)),
+        nulls(args.seed),
     )

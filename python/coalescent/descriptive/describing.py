@@ -2,6 +2,7 @@
 
 import math
 import numbers
+import os
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
@@ -75,7 +76,9 @@ def describe(
     ]
     if len(loci) == 1:
         return described[0]
-    names = [sample.source or "" for sample in loci]
+    names = [os.path.basename(sample.source or "") for sample in loci]
+    if len(set(names)) < len(names):
+        names = [sample.source or "" for sample in loci]
     if "" in names or len(set(names)) < len(names):
         names = [f"locus {number}" for number in range(1, len(loci) + 1)]
     return _over_loci(dict(zip(names, described, strict=True)), tests, randomness)

@@ -30,7 +30,7 @@ def mismatch(result: Description, ax: Axes, population: str | None = None) -> No
         color="#BBBBBB",
         label="observed",
     )
-    ax.plot(differences, found.constant_size, "--", color=BLUE, label="constant size")
+    ax.plot(differences, found.constant_size, "--", color=BLUE, label="constant size", zorder=3)
     origin = "fitted" if found.fitted else "given"
     ax.plot(
         differences, found.growing, color=RED, label=f"{origin} growth, {found.growth:.3g} per 4N generations"
