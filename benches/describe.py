@@ -1,7 +1,7 @@
 """The speed of describe and network beside pegas, and how often the tests reject a true null.
 
 pegas is timed if Rscript is on the path and has it. Its permutations and simulations are timed for a few
-hundred, and scaled to 10,000. Its seconds and those of one thread are CPU time.
+hundred, and scaled to 10,000. All seconds are CPU time, with start-up for our commands.
 """
 
 import math
@@ -16,7 +16,7 @@ import numpy as np
 
 import coalescent as co
 from coalescent.descriptive.neutrality import TESTS, Outcome
-from harness import COALESCENT, SCRATCH, arguments, figure, output, table, times, whole_command
+from harness import COALESCENT, SCRATCH, arguments, figure, medians, output, table, times
 
 PEGAS = """
 suppressMessages(library(pegas))
@@ -66,19 +66,25 @@ def saved(sample: co.Sample) -> list[object]:
     return [data, "--population-map", places]
 
 
+def cpu_seconds(command: list[object], repeats: int) -> float:
+    def once() -> tuple[float]:
+        before = os.times()
+        output(command)
+        return (sum(os.times()[2:4]) - sum(before[2:4]),)
+
+    return medians(once() for _ in range(repeats))[0]
+
+
 def describing(n: int, places: int, theta: float, seed: int, repeats: int) -> list[object]:
     sample = sequences(n, places, theta, 1000, seed)
     data = saved(sample)
-    command = [COALESCENT, "describe", *data]
-    before = os.times()
-    output([*command, "--threads", 1])
-    one, every = sum(os.times()[2:4]) - sum(before[2:4]), whole_command(command, repeats)[0]
+    one = cpu_seconds([COALESCENT, "describe", *data, "--threads", 1], repeats)
     pegas = [math.nan] * 3
     if shutil.which("Rscript"):
         pegas = [float(each) for each in output(["Rscript", "-e", PEGAS, data[0]]).split()]
     return [
         f"{n}, {places}, {sample.num_sites}",
-        *map(figure, [every, one, *pegas]),
+        *map(figure, [one, *pegas]),
         times(sum(pegas) / one),
     ]
 
@@ -86,7 +92,7 @@ def describing(n: int, places: int, theta: float, seed: int, repeats: int) -> li
 def joining(n: int, theta: float, seed: int, repeats: int) -> list[object]:
     sample = sequences(n, 5, theta, 3000, seed)
     command = [COALESCENT, "network", *saved(sample)]
-    seconds = [whole_command([*command, *more], repeats)[0] for more in ([], ["--plot", "network.png"])]
+    seconds = [cpu_seconds([*command, *more], repeats) for more in ([], ["--plot", "network.png"])]
     return [len(sample.counts), *map(figure, seconds)]
 
 
@@ -135,8 +141,7 @@ if __name__ == "__main__":
     table(
         [
             "sequences, places, S",
-            "command",
-            "one thread",
+            "describe",
             "pegas AMOVA",
             "pegas pairs",
             "pegas R2",
@@ -149,7 +154,7 @@ if __name__ == "__main__":
     )
     table(
         ["haplotypes", "network", "with its picture"],
-        (joining(*each, args.seed, args.repeats) for each in ((30, 2), (1500, 60))),
+        (joining(*each, args.seed, args.repeats) for each in ((30, 2), (2500, 120))),
     )
     table(
         ["null", "Fs tested", *(test.title for test in TESTS.values())],

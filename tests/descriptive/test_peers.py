@@ -1,5 +1,5 @@
 """What other programs give for five_places.fasta: pegas 1.4, ape 5.8, PopGenome 2.7.5, scikit-allel 1.3.13,
-tskit 1.0.3, and PopART's algorithms as itaxotools-popart-networks 0.1.2 binds them.
+tskit 1.0.3, Bio++ 2.4.1, and PopART's algorithms as itaxotools-popart-networks 0.1.2 binds them.
 """
 
 import csv
@@ -74,6 +74,12 @@ def test_diversity_is_that_of_pegas(described, label, pegas):
     assert [*ours, row.theta_w, row.tajimas_d, row.r2] == pytest.approx(pegas, rel=1e-9)
 
 
+def test_deviations_differ_from_those_of_pegas_by_convention_alone(described):
+    a1, a2 = ((1 / np.arange(1, 40) ** power).sum() for power in (1, 2))
+    assert described.all.theta_w_sd**2 * (a1**2 + a2) / a1**2 == pytest.approx(5.0992450156)
+    assert described.all.haplotype_diversity_sd**2 == pytest.approx(0.0012457211538, rel=0.05)
+
+
 def test_mismatches_are_those_of_ape(described):
     ape = [96, 64, 71, 84, 21, 23, 104, 99, 76, 41, 30, 21, 8, 28, 8, 0, 4, 2, 0]
     assert described.mismatch.observed[:19] * 780 == pytest.approx(ape)
@@ -113,6 +119,8 @@ def test_tests_are_those_of_popgenome_without_the_site_of_three_alleles(five_pla
     assert (row.tajimas_d, row.fu_li_d_star, row.fus_fs) == pytest.approx(
         (-0.51952655105, 0.63202491372, -1.1864140163)
     )
+    # F* is that of Bio++, since programs differ in its variance.
+    assert row.fu_li_f_star == pytest.approx(0.28565774005)
     # This is its π less its θ_H. The site of three alleles has no root, and is left out by itself.
     rooted = co.describe(five_places.with_options(root="E40"), **UNTESTED).all
     assert rooted.fay_wu_h == pytest.approx(5.2442645074 - 2.8083670715)

@@ -66,23 +66,24 @@ def test_fs_keeps_its_digits_far_in_either_tail(counts):
 
 
 @pytest.mark.parametrize(("n", "theta"), [(5, 1), (40, 6)])
-def test_the_denominators_of_fu_and_li_estimate_the_variances_of_their_numerators(n, theta):
-    found = co.simulate(f"{n} -t {theta}", 200_000, random_seed=3).statistics(
-        ["Dstar", "Fstar", "pi", "ss", "folded_sfs"]
-    )
-    singletons, a1 = found["folded_sfs_1"], (1 / np.arange(1, n)).sum()
-    numerators = {
-        "Dstar": n / (n - 1) * found["ss"] - a1 * singletons,
-        "Fstar": found["pi"] - (n - 1) / n * singletons,
-    }
-    for kind, numerator in numerators.items():
-        # The denominator depends on S alone, so it is read off wherever the numerator is not 0.
-        usable = np.abs(numerator) > 1e-6
-        variances = np.zeros(int(found["ss"].max()) + 1)
-        variances[found["ss"][usable].astype(int)] = (numerator[usable] / found[kind][usable]) ** 2
-        excess = numerator**2 - variances[found["ss"].astype(int)]
-        error = excess.std() / math.sqrt(len(excess))
-        assert abs(excess.mean()) < 4 * error < 0.04 * numerator.var()
+def test_the_denominator_of_d_star_estimates_the_variance_of_its_numerator(n, theta):
+    found = co.simulate(f"{n} -t {theta}", 200_000, random_seed=3).statistics(["Dstar", "ss", "folded_sfs"])
+    numerator = n / (n - 1) * found["ss"] - (1 / np.arange(1, n)).sum() * found["folded_sfs_1"]
+    # The denominator depends on S alone, so it is read off wherever the numerator is not 0.
+    usable = np.abs(numerator) > 1e-6
+    variances = np.zeros(int(found["ss"].max()) + 1)
+    variances[found["ss"][usable].astype(int)] = (numerator[usable] / found["Dstar"][usable]) ** 2
+    excess = numerator**2 - variances[found["ss"].astype(int)]
+    error = excess.std() / math.sqrt(len(excess))
+    assert abs(excess.mean()) < 4 * error < 0.04 * numerator.var()
+
+
+def test_f_star_is_defined_for_every_small_sample():
+    for n in range(4, 12):
+        for sites in (1, 2, 50):
+            assert np.isfinite(
+                co.simulate(f"{n} -s {sites}", 20, random_seed=1).statistics(["Fstar"])["Fstar"]
+            ).all()
 
 
 def test_the_deviations_are_those_between_genealogies_and_between_samples():

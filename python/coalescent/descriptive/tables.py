@@ -177,9 +177,10 @@ def mismatch_table(distributions: Sequence[tuple[str, Mismatch]]) -> Table:
     # Classes are joined until the table fits a screen.
     width = math.ceil(shares.shape[1] / 25)
     starts = range(0, shares.shape[1], width)
+    ends = [min(start + width, shares.shape[1]) - 1 for start in starts]
     lines = [
-        [str(start) if width == 1 else f"{start}–{start + width - 1}", *(f"{share:.3f}" for share in joined)]
-        for start, joined in zip(starts, np.add.reduceat(shares, starts, axis=1).T, strict=True)
+        [str(start) if start == end else f"{start}–{end}", *(f"{share:.3f}" for share in joined)]
+        for start, end, joined in zip(starts, ends, np.add.reduceat(shares, starts, axis=1).T, strict=True)
     ]
     heading = ["differences", "observed", "constant size", "growing"]
     origin = "was fitted to this distribution alone, so it is rough" if whole.fitted else "was given"

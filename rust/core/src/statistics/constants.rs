@@ -34,8 +34,7 @@ pub struct Constants {
     pub a1: f64,
     /// Tajima's (1989) e₁ and e₂.
     pub tajima: [f64; 2],
-    /// Of Fu and Li's (1993) tests. That of F* follows from Fu's (1995) covariances of the frequency spectrum;
-    /// the usual formula, from Simonsen and others (1995), is 13% too low at n = 40 and θ = 6.
+    /// Of Fu and Li's (1993) tests, with F* in the form of Simonsen and others (1995) that papers report.
     pub d_star: Variance,
     pub f_star: Variance,
 }
@@ -55,14 +54,9 @@ impl Constants {
         let v = (ratio * ratio * a2 + a1 * a1 * d - 2.0 * ratio * a1 * (a1 + 1.0) / (n - 1.0)) / spread;
         let d_star = Variance { u: ratio * (a1 - ratio) - v, v };
 
-        // The variance of π − (n − 1)/n·η_s has a term in θ and one in θ². So have each of its three parts.
-        let of_pi = [(n + 1.0) / (3.0 * (n - 1.0)), 2.0 * (n * n + n + 3.0) / (9.0 * n * (n - 1.0))];
-        let of_singletons = [ratio, (2.0 * a1 - 1.0 / (n - 1.0)) / (n - 1.0)];
-        let of_both = [2.0 / (n - 1.0), 2.0 / n * of_singletons[1] - (n - 3.0) / (n - 1.0).powi(2)];
-        let term =
-            |power: usize| of_pi[power] + (of_singletons[power] / ratio - 2.0 * of_both[power]) / ratio;
-        let v = term(1) / spread;
-        let u = term(0) / a1 - v;
+        let cubic = (2.0 * n.powi(3) + 110.0 * n * n - 255.0 * n + 153.0) / (9.0 * n * n * (n - 1.0));
+        let v = (cubic + 2.0 * (n - 1.0) * a1 / (n * n) - 8.0 * a2 / n) / spread;
+        let u = (4.0 * n * n + 19.0 * n + 3.0 - 12.0 * (n + 1.0) * next_a1) / (3.0 * n * (n - 1.0) * a1) - v;
 
         Constants { a1, tajima: [c1 / a1, c2 / spread], d_star, f_star: Variance { u, v } }
     }
