@@ -9,7 +9,7 @@ from coalescent.samples.sample import Sample
 from coalescent.simulation.statistics import summarise
 
 _PLANS = {
-    "auto": "An analysis will split them into single mutations, if its guards allow.",
+    "auto": "An analysis will weigh whether the cause is repeated mutation or recombination.",
     "split": "An analysis will split them into single mutations.",
     "drop": "An analysis will drop sites until none conflicts.",
     "error": "An analysis will refuse them.",

@@ -101,14 +101,16 @@ def choose_method(
             raise InputError("counts of alleles, as from a whole genome, serve only the method 'spectrum'")
         return Choice("spectrum")
     capable = _capable(data, model, options, question)
-    if options.method not in ("auto", "mcmc") or not sequences_of(data):
+    if options.method == "spectrum" or not sequences_of(data):
         return Choice(options.method)
     if options.method == "auto" and _SPECTRUM in capable:
         verdict = weigh_recombination(data)
     else:
-        verdict = require_one_genealogy(data, "ages" if question is Need.AGES else "posterior from one")
+        verdict = require_one_genealogy(data, "ages" if question is Need.AGES else "likelihood on one tree")
     if verdict.recombining:
         return Choice("spectrum", verdict.notes)
+    if options.method not in ("auto", "mcmc"):
+        return Choice(options.method, verdict.notes)
     breaks_infinite_sites = any(each_locus(data, _breaks_infinite_sites))
     if options.method == "mcmc" or capable[0] is _CHAIN or (breaks_infinite_sites and _CHAIN in capable):
         return Choice("mcmc", verdict.notes)

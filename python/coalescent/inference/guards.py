@@ -15,6 +15,7 @@ from coalescent.alignments.tallies import Tally
 from coalescent.descriptive.structure import measure_structure
 from coalescent.descriptive.variation import Variation
 from coalescent.engines.joining import join_linked
+from coalescent.engines.recombination import require_one_genealogy
 from coalescent.errors import InputError
 from coalescent.samples.data import Data, about_locus, checked_data, samples_of, sequences_of
 from coalescent.samples.loci import Loci
@@ -54,6 +55,14 @@ def checked_sample(
     # One message has both, so that the user is not refused twice.
     if faults:
         raise InputError(". Also, ".join(faults))
+    return data
+
+
+def on_one_genealogy(sample: object) -> Data | Loci:
+    """The data for a likelihood, which has no other method to turn to if they recombine."""
+    data = checked_data(sample, loci=True)
+    if sequences_of(data):
+        require_one_genealogy(data, "likelihood on one tree")
     return data
 
 

@@ -17,6 +17,7 @@ from coalescent.engines.options import Progress, RunOptions
 from coalescent.engines.protocols import Estimates, LikelihoodEngine
 from coalescent.errors import InputError
 from coalescent.inference.assumptions import checked_model, model_figures, model_lines
+from coalescent.inference.guards import on_one_genealogy
 from coalescent.inference.provenance import DataSummary, Provenance
 from coalescent.inference.results import Result
 from coalescent.models.demography import Demography
@@ -24,7 +25,7 @@ from coalescent.models.grids import checked_theta, checked_thetas
 from coalescent.models.model import Model
 from coalescent.models.process import Process
 from coalescent.results.display import by_row, plain
-from coalescent.samples.data import Data, checked_data
+from coalescent.samples.data import Data
 from coalescent.samples.loci import Loci
 
 
@@ -181,7 +182,7 @@ def likelihood(
         num_threads=num_threads,
         callback=callback,
     )
-    data = checked_data(sample, loci=True)
+    data = on_one_genealogy(sample)
     model = checked_model(
         data,
         growth=growth,
@@ -250,7 +251,7 @@ def likelihood_curve(
         random_seed=random_seed,
         num_threads=num_threads,
     )
-    points, data = checked_thetas(thetas), checked_data(sample, loci=True)
+    points, data = checked_thetas(thetas), on_one_genealogy(sample)
     model = checked_model(
         data,
         growth=growth,

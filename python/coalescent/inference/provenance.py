@@ -11,8 +11,8 @@ from coalescent.engines.finite_sites import Run
 from coalescent.engines.mcmc import Genealogies
 from coalescent.engines.options import RunOptions
 from coalescent.engines.protocols import Work
+from coalescent.engines.recombination import weigh_recombination
 from coalescent.errors import InputError
-from coalescent.gene_trees.conflicts import REFUSAL_P
 from coalescent.gene_trees.fitch import fewest_changes
 from coalescent.gene_trees.treatment import Treatment
 from coalescent.models.model import Model, Mutation
@@ -73,7 +73,7 @@ class DataSummary:
         parts = []
         for sample, locus, trees in zip(run.samples, run.loci, run.draws.genealogies, strict=True):
             treatment = _treatment_if_any(sample)
-            is_forced = bool(treatment and (treatment.recombination_p or 1) <= REFUSAL_P)
+            is_forced = sample.conflicts != "auto" and weigh_recombination(sample).is_overruled
             parts.append(
                 cls(
                     n=sample.n,

@@ -13,13 +13,14 @@ from coalescent.engines.methods import Method
 from coalescent.engines.options import RunOptions
 from coalescent.engines.protocols import Estimates, Work
 from coalescent.errors import InputError
+from coalescent.inference.guards import on_one_genealogy
 from coalescent.inference.provenance import DataSummary, Provenance
 from coalescent.inference.results import Result
 from coalescent.models.demography import checked_growth
 from coalescent.models.grids import MAX_POINTS, checked_thetas
 from coalescent.models.model import Model
 from coalescent.results.display import by_row
-from coalescent.samples.data import Data, checked_data, samples_of
+from coalescent.samples.data import Data, samples_of
 from coalescent.samples.limits import past_limit
 from coalescent.samples.loci import Loci
 
@@ -78,7 +79,7 @@ def likelihood_surface(
     rates = np.array([checked_growth(each) for each in np.ravel(growths).tolist()])
     if not 0 < points.size * rates.size <= MAX_POINTS:
         raise InputError(f"a surface has from 1 to {MAX_POINTS:,} points")
-    data, model = checked_data(sample, loci=True), Model(fit_growth=True)
+    data, model = on_one_genealogy(sample), Model(fit_growth=True)
     summary, doubts = DataSummary.of(data), past_limit(data)
     grid_thetas, grid_growths = (axis.ravel() for axis in np.meshgrid(points, rates))
     parts, work = [], []

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from coalescent._util.wording import counted, listed, newick_label
+from coalescent.engines.recombination import require_one_genealogy
 from coalescent.results.display import Displayed
 from coalescent.samples.sample import Sample
 
@@ -27,8 +28,9 @@ class TreeDiagram(Displayed):
     """A sample's gene tree, with the mutations on its edges and a tip for each haplotype."""
 
     def __init__(self, sample: Sample) -> None:
+        verdict = require_one_genealogy(sample, "gene tree")
         self.sample, tree = sample, sample.gene_tree
-        self.notes = sample.treatment.notes + sample.notes
+        self.notes = sample.treatment.notes + verdict.notes + sample.notes
         if not tree.rooted:
             self.notes += ("The root is unknown; the tree is drawn from the commonest haplotype.",)
         rows: list[list[int]] = [[] for _ in tree.parents]
