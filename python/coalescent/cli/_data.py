@@ -11,8 +11,10 @@ from coalescent import datasets, io
 from coalescent.alignments.tallies import Tally
 from coalescent.errors import InputError
 from coalescent.io.options import ReadOptions
+from coalescent.io.parts import part_of
 from coalescent.io.reading import read, read_loci
 from coalescent.io.source import Source
+from coalescent.models.inheritance import UNIPARENTAL
 from coalescent.samples.options import Flag
 from coalescent.samples.sample import Sample
 
@@ -86,9 +88,15 @@ def load_tallies(args: argparse.Namespace) -> list[Tally]:
 
 
 def names_genome(args: argparse.Namespace) -> bool:
-    """Whether some DATA is so large a VCF, and so much of it is wanted, that it should be streamed."""
-    is_whole = args.region is None and args.contig is None
-    return is_whole and any(map(io.tallying.holds_genome, (args.data, *args.more)))
+    """Whether some DATA is so large a VCF, and so much of it is wanted, that it should be streamed.
+
+    A locus that cannot recombine is not, since its haplotypes say much more than its counts of alleles.
+    """
+    if args.recombining is False or args.inheritance in UNIPARENTAL:
+        return False
+    # A BED file may come through a pipe, which can be read only once.
+    part = part_of(args.contig, args.region, args.bed if os.path.isfile(args.bed or "") else None, True)
+    return any(io.tallying.holds_genome(data, part) for data in (args.data, *args.more))
 
 
 def _ranges(text: str) -> list[range]:

@@ -118,8 +118,8 @@ def mle(
     rate = rate_prior(data, clock)
     if clock and not clock.size_unit and not rate:
         raise InputError(
-            "the effective size needs --generation-time (in Python, generation_time=), which is 1 if the "
-            "rate is per generation"
+            "the effective size needs --inheritance, and --generation-time, which is 1 if the rate is per "
+            "generation (in Python, inheritance= and generation_time=)"
         )
     fit = _estimate(data, model, level, points, rate, options)
     return _with_size(fit, clock) if clock and clock.size_unit else fit
