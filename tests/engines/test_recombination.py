@@ -145,3 +145,23 @@ def test_intervals_that_lie_close_together_are_not_independent_loci(tmp_path):
     exons = co.read_loci(tmp_path / "gene.fasta", bed=tmp_path / "exons.bed")
     assert "close together" in co.mle(exons, inheritance="autosomal").notes[-1]
     assert co.mle(exons, inheritance="mitochondrial").length == 500
+
+
+@pytest.mark.parametrize(
+    "analysis",
+    [
+        co.ancestry,
+        co.posterior,
+        co.TreeDiagram,
+        lambda sample: co.ancestry(sample, theta=5, method="sd"),
+        lambda sample: co.mle(sample, method="mean-field"),
+        lambda sample: co.likelihood(sample, 5),
+        lambda sample: co.likelihood_curve(sample, [5]),
+        lambda sample: co.likelihood_surface(sample, [5], [0]),
+    ],
+)
+def test_whatever_needs_one_genealogy_refuses_a_locus_that_recombines_or_lacks_phase(analysis):
+    with pytest.raises(co.ConflictError, match="no single genealogy"):
+        analysis(nuclear(1))
+    with pytest.raises(co.InputError, match="haplotypes unknown"):
+        analysis(co.Sample(["ARA", "AAY", "GRC"], ploidy=2))
