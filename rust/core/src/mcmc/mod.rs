@@ -28,6 +28,7 @@ mod run;
 mod sampler;
 mod sites;
 mod start;
+pub mod structured;
 
 pub use data::{Alignment, Data, Root};
 pub use prior::{History, Prior, Specification};

@@ -1,6 +1,7 @@
 //! The Markov chain over genealogies.
 
 mod genealogies;
+mod structured;
 
 use std::sync::Arc;
 
@@ -181,6 +182,7 @@ pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("TRACE_COLUMNS", COLUMNS)?;
     module.add_class::<ChainData>()?;
     module.add_class::<Chains>()?;
+    structured::register(module)?;
     module.add_function(wrap_pyfunction!(genealogies::mutation_ages, module)?)?;
     module.add_function(wrap_pyfunction!(genealogies::summary_tree, module)?)
 }

@@ -1,0 +1,1 @@
+"""The Markov chain under migration between populations. ``docs/migration.md`` describes it."""

@@ -1,0 +1,1 @@
+"""Sizes, migration and split times of several populations."""

@@ -1,0 +1,136 @@
+//! Moves the time of the split. Given the genealogies it has hardly any room, so they must move with it.
+
+use super::chain::{Chain, Placed};
+use super::model::{Demography, Model};
+use super::paths::{Migration, Paths, Step};
+use crate::mcmc::draw::Draw;
+use crate::mcmc::locus::Tree;
+use crate::support::random::{Rng, exponential};
+
+impl Chain {
+    /// The posterior may have both a narrow peak and a plateau, so steps come in all sizes.
+    fn propose_split(&mut self, model: &Model, index: usize) -> Option<(f64, f64)> {
+        let least = 0.2 / (self.loci.len() as f64).sqrt();
+        let step = least * (1.5 / least).powf(self.rng.uniform().powi(2)) * self.rng.normal();
+        let (prior, log) = (&model.priors[index], self.parameters.logs[index]);
+        let log_ratio = prior.log_density(log + step) - prior.log_density(log);
+        log_ratio.is_finite().then_some((log + step, log_ratio))
+    }
+
+    /// Stretches the time on one side of the split and squeezes it on the other, with all events in it (Rannala
+    /// and Yang 2003). The ancestral size follows the time that pairs spend there.
+    pub fn warp_split(&mut self, model: &Model, index: usize) {
+        let Some((log_new, mut log_ratio)) = self.propose_split(model, index) else { return };
+        let (old, new, ancestral) = (self.demography.split, log_new.exp(), model.demes());
+        let (low, high) = (old.min(new) * self.rng.uniform(), old.max(new) / self.rng.uniform());
+        let slopes = [(new - low) / (old - low), (high - new) / (high - old)];
+        let is_moved = |age: f64| low < age && age < high;
+        let warp =
+            |age: f64| if is_moved(age) { new + (age - old) * slopes[usize::from(age >= old)] } else { age };
+        let mut moved = [0.0; 2];
+        self.proposed.reset(ancestral);
+        for Placed { sampler, paths, steps, .. } in &mut self.loci {
+            let (ages, outline, proposed) =
+                (&sampler.locus.tree.ages, &sampler.outline, &mut sampler.proposed);
+            proposed.clear();
+            proposed.extend(ages.iter().map(|&age| warp(age)));
+            log_ratio += outline.log_spans(proposed) - outline.log_spans(ages);
+            log_ratio -= sampler.locus.clock * (outline.exposure(proposed) - outline.exposure(ages));
+            for step in steps.iter().filter(|step| is_moved(step.age)) {
+                moved[usize::from(step.age >= old)] += 1.0;
+            }
+            self.proposed.add(
+                &paths.sampled,
+                steps.iter().map(|&step| Step { age: warp(step.age), ..step }),
+                new,
+            );
+        }
+        log_ratio += moved[0] * slopes[0].ln() + moved[1] * slopes[1].ln();
+        let Chain { tally, proposed, demography, .. } = &*self;
+        log_ratio -= proposed.expected_migrations(demography) - tally.expected_migrations(demography);
+        log_ratio += proposed.log_mergers(demography) - tally.log_mergers(demography);
+        let (size, mergers) = (model.sizes[ancestral], tally.count(ancestral, ancestral));
+        let (before, after) = (tally.pair_times[ancestral], proposed.pair_times[ancestral]);
+        let (log_size, growth) =
+            (self.parameters.logs[size], if mergers > 0.0 { (after / before).ln() } else { 0.0 });
+        log_ratio += demography.mergers[ancestral] * (after - before) - mergers * growth;
+        log_ratio +=
+            model.priors[size].log_density(log_size + growth) - model.priors[size].log_density(log_size);
+        if self.rng.accept(log_ratio) {
+            self.loci.iter_mut().for_each(|each| each.move_ages_to(warp));
+            self.parameters.logs[size] += growth;
+            self.adopt_split(model, index, log_new);
+        }
+    }
+
+    /// Moves the split past the mergers. Migrations are simulated in the time that the demes gain, and dropped
+    /// from the time that they lose, so only the pairs' part of the density decides.
+    pub fn slide_split(&mut self, model: &Model, index: usize) {
+        let Some((log_new, log_ratio)) = self.propose_split(model, index) else { return };
+        let new = log_new.exp();
+        for Placed { sampler, paths, spare_paths, .. } in &mut self.loci {
+            spare_paths.sampled.clone_from(&paths.sampled);
+            spare_paths.demes.clone_from(&paths.demes);
+            spare_paths.migrations.clone_from(&paths.migrations);
+            if new < self.demography.split {
+                shorten(&sampler.locus.tree, spare_paths, new);
+            } else if !extend(&sampler.locus.tree, spare_paths, new, &self.demography, &mut self.rng) {
+                return;
+            }
+        }
+        self.proposed.reset(model.demes());
+        for Placed { sampler, spare_paths, spare_steps, .. } in &mut self.loci {
+            spare_paths.list_steps(&sampler.locus.tree, spare_steps);
+            self.proposed.add(&spare_paths.sampled, spare_steps.iter().copied(), new);
+        }
+        let gain = self.proposed.log_mergers(&self.demography) - self.tally.log_mergers(&self.demography);
+        if self.rng.accept(log_ratio + gain) {
+            for each in &mut self.loci {
+                std::mem::swap(&mut each.paths, &mut each.spare_paths);
+                std::mem::swap(&mut each.steps, &mut each.spare_steps);
+            }
+            self.adopt_split(model, index, log_new);
+        }
+    }
+
+    fn adopt_split(&mut self, model: &Model, index: usize, log_time: f64) {
+        std::mem::swap(&mut self.tally, &mut self.proposed);
+        self.parameters.logs[index] = log_time;
+        self.demography.set(model, &self.parameters.logs);
+    }
+}
+
+pub fn shorten(tree: &Tree, paths: &mut Paths, split: f64) {
+    for node in 0..tree.nodes() {
+        paths.migrations[node].retain(|migration| migration.age < split);
+        if tree.ages[node] >= split {
+            paths.demes[node] = paths.ancestral();
+        }
+    }
+}
+
+/// Returns whether all lineages that merge were in one deme. Ancestors must be numbered from the youngest.
+fn extend(tree: &Tree, paths: &mut Paths, split: f64, demography: &Demography, rng: &mut Rng) -> bool {
+    for node in (0..tree.nodes()).filter(|&node| tree.ages[node] < split) {
+        if paths.is_ancestral(node) {
+            let [a, b] = tree.children[node].map(|child| paths.top(child));
+            if a != b {
+                return false;
+            }
+            paths.demes[node] = a;
+        }
+        if node != tree.root && paths.is_ancestral(tree.parents[node]) {
+            let (mut age, end) =
+                (tree.ages[node].max(demography.split), split.min(tree.ages[tree.parents[node]]));
+            loop {
+                let deme = paths.top(node);
+                age += exponential(rng) / demography.exits[deme];
+                if age >= end {
+                    break;
+                }
+                paths.migrations[node].push(Migration { age, to: rng.choose(&demography.migration[deme]) });
+            }
+        }
+    }
+    true
+}
