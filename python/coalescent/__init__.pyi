@@ -16,6 +16,7 @@ from .inference.estimation import mle as mle
 from .inference.history.skyline import skyline as skyline
 from .inference.likelihoods import likelihood as likelihood
 from .inference.likelihoods import likelihood_curve as likelihood_curve
+from .inference.migration.migration import migration as migration
 from .inference.surface import likelihood_surface as likelihood_surface
 from .io.reading import read as read
 from .io.reading import read_loci as read_loci

@@ -9,6 +9,7 @@ from . import count as count
 from . import datasets as datasets
 from . import describe as describe
 from . import likelihood as likelihood
+from . import migration as migration
 from . import mle as mle
 from . import ms as ms
 from . import network as network

@@ -26,6 +26,7 @@ GROUPS: dict[str, dict[str, tuple[Callable[[], ModuleType], str]]] = {
         "posterior": (lambda: cli.posterior, "the posterior of θ under a prior"),
         "ancestry": (lambda: cli.ancestry, "the ages of the common ancestor and of the mutations"),
         "skyline": (lambda: cli.skyline, "the population's size through time"),
+        "migration": (lambda: cli.migration, "sizes of populations, gene flow between them, and their split"),
         "abc": (lambda: cli.abc, "approximate Bayesian computation, from a study file"),
         "app": (lambda: cli.app, "open the browser app"),
     },

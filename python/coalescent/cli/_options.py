@@ -66,6 +66,16 @@ GROUPS = {
         "level": Option("--level", "of the intervals", "LEVEL"),
         "correct": Option("--uncorrected", "do not allow for mutations that cannot be seen"),
     },
+    "the populations": {
+        "pattern": Option(
+            "--pattern", "of migration: full, symmetric, island, stepping-stone or none", "NAME", str
+        ),
+        "equal_sizes": Option("--equal-sizes", "give all populations one θ"),
+        "split": Option("--split", "two populations parted from one, at a time to be estimated"),
+        "theta_prior": Option("--theta-prior", "for each θ, as in 'loguniform(0.1, 100)'", "PRIOR", _prior),
+        "migration_prior": Option("--migration-prior", "for each 4Nm", "PRIOR", _prior),
+        "split_prior": Option("--split-prior", "for the split, in mutations per locus", "PRIOR", _prior),
+    },
     "years and individuals": {
         "mutation_rate": Option("--mutation-rate", "per locus per year", "RATE"),
         "site_mutation_rate": Option("--site-mutation-rate", "per site per year", "RATE"),

@@ -95,19 +95,22 @@ class Run:
         return require("arviz_base", "arviz").from_dict({"posterior": self.trace})
 
     def write_trace(self, path: PathLike) -> None:
-        """Writes one chain after another. Tracer needs the states to rise evenly, so they run on."""
-        states, trace = self.draws.states, self.trace
-        chains, stride = len(trace["theta"]), states[1] - states[0] if states.size > 1 else 1
-        columns = [stride * np.arange(chains * states.size), np.repeat(np.arange(1, chains + 1), states.size)]
-        with replacing(path) as partial:
-            np.savetxt(
-                partial,
-                np.column_stack([*columns, *(values.ravel() for values in trace.values())]),
-                fmt=["%d", "%d", *["%.8g"] * len(trace)],
-                delimiter="\t",
-                header="\t".join(["state", "chain", *trace]),
-                comments="",
-            )
+        write_trace(path, self.draws.states, self.trace)
+
+
+def write_trace(path: PathLike, states: Integers, trace: dict[str, Floats]) -> None:
+    """Writes one chain after another. Tracer needs the states to rise evenly, so they run on."""
+    chains, stride = len(trace["theta"]), states[1] - states[0] if states.size > 1 else 1
+    columns = [stride * np.arange(chains * states.size), np.repeat(np.arange(1, chains + 1), states.size)]
+    with replacing(path) as partial:
+        np.savetxt(
+            partial,
+            np.column_stack([*columns, *(values.ravel() for values in trace.values())]),
+            fmt=["%d", "%d", *["%.8g"] * len(trace)],
+            delimiter="\t",
+            header="\t".join(["state", "chain", *trace]),
+            comments="",
+        )
 
 
 def run_chain(

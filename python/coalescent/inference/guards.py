@@ -137,9 +137,9 @@ def _refuse_structure(data: Data | Loci) -> None:
         phi_st = np.mean([each.phi_st for each in found])
         raise InputError(
             f"the populations clearly differ (Φ_ST = {phi_st:.2f}, p ≤ {max(p, 1e-9):.1g}), but the model "
-            "is one population, so θ and ages would be too high and growth hidden. Analyse each apart "
-            "with --by-population (in Python, sample.by_population()), or all as one with --pool "
-            "(pool=True)"
+            "is one population, so θ and ages would be too high and growth hidden. Estimate their sizes "
+            "and gene flow with 'coalescent migration' (in Python, migration()), analyse each apart with "
+            "--by-population (sample.by_population()), or all as one with --pool (pool=True)"
         )
 
 

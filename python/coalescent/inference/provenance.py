@@ -8,7 +8,8 @@ import numpy as np
 from coalescent._util.wording import counted
 from coalescent.alignments.patterns import Patterns
 from coalescent.engines.finite_sites import Run
-from coalescent.engines.mcmc import Genealogies
+from coalescent.engines.mcmc import Locus
+from coalescent.engines.mcmc.draws import Indices
 from coalescent.engines.options import RunOptions
 from coalescent.engines.protocols import Work
 from coalescent.engines.recombination import weigh_recombination
@@ -17,7 +18,7 @@ from coalescent.gene_trees.fitch import fewest_changes
 from coalescent.gene_trees.treatment import Treatment
 from coalescent.models.model import Model, Mutation
 from coalescent.samples.alleles import AlleleCounts
-from coalescent.samples.data import Data, each_locus, merged_notes
+from coalescent.samples.data import Data, each_locus, merged_notes, sequences_of
 from coalescent.samples.loci import Loci, Scaling
 from coalescent.samples.sample import Sample
 
@@ -70,8 +71,14 @@ class DataSummary:
     @classmethod
     def of_run(cls, data: Data | Loci, run: Run) -> Self:
         """The data as the Markov chain saw them, with every column."""
-        parts = []
-        for sample, locus, trees in zip(run.samples, run.loci, run.draws.genealogies, strict=True):
+        shortest = [each.children[np.argsort(np.diff(each.offsets))[:5]] for each in run.draws.genealogies]
+        return cls.of_trees(data, run.loci, shortest)
+
+    @classmethod
+    def of_trees(cls, data: Data | Loci, loci: list[Locus], drawn: list[Indices]) -> Self:
+        """The same, from the ``children`` of a few drawn trees of each locus."""
+        parts, samples = [], sequences_of(data)
+        for sample, locus, trees in zip(samples, loci, drawn, strict=True):
             treatment = _treatment_if_any(sample)
             is_forced = sample.conflicts != "auto" and weigh_recombination(sample).is_overruled
             parts.append(
@@ -89,7 +96,7 @@ class DataSummary:
                 )
             )
         if isinstance(data, Loci):
-            return cls.of_loci(data, parts, data.scaled([each.patterns for each in run.samples]))
+            return cls.of_loci(data, parts, data.scaled([each.patterns for each in samples]))
         return parts[0]
 
     @classmethod
@@ -130,9 +137,7 @@ def _treatment_if_any(sample: Sample) -> Treatment | None:
         return None
 
 
-def _parsimony_count(
-    sample: Sample, treatment: Treatment | None, patterns: Patterns, trees: Genealogies
-) -> int:
+def _parsimony_count(sample: Sample, treatment: Treatment | None, patterns: Patterns, trees: Indices) -> int:
     """The mutations of the gene tree, and the fewest that the columns outside it need on some drawn trees."""
     outside = np.bitwise_and.reduce(patterns.cells, axis=0) == 0
     if treatment:
@@ -141,9 +146,7 @@ def _parsimony_count(
     if not outside.any():
         return count
     tips = np.repeat(patterns.cells[:, outside], patterns.counts, axis=0)
-    return count + min(
-        fewest_changes(tips, trees.children[draw]) for draw in np.argsort(np.diff(trees.offsets))[:5]
-    )
+    return count + min(fewest_changes(tips, children) for children in trees)
 
 
 @dataclass(frozen=True)

@@ -12,6 +12,7 @@ from coalescent.output.plots import (  # noqa: E402, F401
     descriptive,
     history,
     likelihoods,
+    migration,
     network,
     runs,
     spectrum,
