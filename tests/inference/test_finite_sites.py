@@ -81,6 +81,16 @@ def test_on_a_long_locus_the_chain_agrees_with_the_exact_engine(long_locus):
     assert states[0] == pytest.approx(states[1], abs=0.05)
 
 
+def test_the_curve_is_right_far_beyond_the_draws(long_locus):
+    exact, chain = (
+        co.mle(long_locus, grid=(0.1, 200, 0.7), method=each, random_seed=1) for each in ("exact", "mcmc")
+    )
+    truth = exact.curve.log_likelihood - exact.log_likelihood
+    assert max(truth[0], truth[-1]) < -20
+    assert (abs(chain.curve.log_likelihood - truth) < 4 * chain.curve.standard_error + 0.1).all()
+    assert chain.curve.standard_error.max() < 0.5
+
+
 def test_on_a_long_locus_growth_agrees_with_importance_sampling():
     sample = co.datasets.load("simulated-growth", length=10**6)
     weighted, chain = (
@@ -207,7 +217,7 @@ def test_the_command_writes_a_trace_and_trees(cli, simulated, tmp_path):
         len(list(Phylo.parse(files["nexus"], "nexus"))) == len(files["newick"].read_text().splitlines()) == 3
     )
     assert Phylo.read(files["summary-tree"], "nexus").count_terminals() == 25
-    assert [node.metadata["name"] for node in tskit.load(files["tskit"]).nodes()][:25] == names
+    assert [node.metadata.get("name") for node in tskit.load(files["tskit"]).nodes()][:25] == names
 
 
 def test_a_short_budget_is_not_called_reliable(sample):
@@ -219,6 +229,15 @@ def test_a_short_budget_is_not_called_reliable(sample):
 def test_a_prior_that_the_data_point_beyond_is_named(sample):
     for estimate in (co.posterior, co.ancestry):
         assert "upper bound, 4" in estimate(sample, prior=stats.uniform(1, 3), random_seed=1).notes[0]
+        assert "lower bound, 60" in estimate(sample, prior=stats.uniform(60, 1), random_seed=1).notes[0]
+
+
+def test_a_sample_without_variation_gets_an_upper_limit():
+    sample = co.Sample(["ACGT" * 200] * 10)
+    exact, chain = (co.mle(sample, method=each, random_seed=1) for each in ("exact", "mcmc"))
+    assert (chain.theta, *chain.interval) == pytest.approx((0, *exact.interval), rel=0.1)
+    with pytest.raises(co.InputError, match="without variation"):
+        co.mle(sample, method="mcmc", fit_growth=True)
 
 
 @pytest.mark.parametrize("root", ["consensus", "1"])

@@ -14,6 +14,8 @@ PathLike = str | os.PathLike[str]
 
 def check_output(path: PathLike, *inputs: PathLike | None) -> None:
     """Refuses, before any work is done, a path that cannot be written or that is one of the inputs."""
+    if not isinstance(path, str | os.PathLike):
+        raise InputError(f"expected the path of a file to write, not {path!r}")
     target = Path(path)
     if target.is_dir() or not target.parent.is_dir():
         raise InputError(f"cannot write {target}: it is a folder, or its folder does not exist")

@@ -1,9 +1,14 @@
 """The fewest changes that some columns need on a given genealogy."""
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from coalescent._util.arrays import Alleles
+
+
+def needs_change(cells: Alleles) -> NDArray[np.bool_]:
+    """Whether each column varies: that is, whether no one base fits all its cells."""
+    return np.asarray(np.bitwise_and.reduce(cells, axis=0) == 0)
 
 
 def fewest_changes(tips: Alleles, children: ArrayLike) -> int:

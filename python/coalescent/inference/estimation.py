@@ -15,17 +15,18 @@ from coalescent.alignments.tallies import Tally
 from coalescent.engines.choice import Need, choose_engine, choose_method
 from coalescent.engines.finite_sites import run_chain
 from coalescent.engines.importance.engine import Sampled
-from coalescent.engines.mcmc import LogPrior
+from coalescent.engines.mcmc import Draws, LogPrior
 from coalescent.engines.mcmc.run import LEAST_ESS
 from coalescent.engines.methods import Method
-from coalescent.engines.options import RunOptions
+from coalescent.engines.options import Budget, RunOptions
 from coalescent.engines.protocols import LikelihoodEngine
 from coalescent.errors import InputError
+from coalescent.gene_trees.fitch import needs_change
 from coalescent.inference.clock import Clock, Rate
 from coalescent.inference.conditional import Conditional
 from coalescent.inference.dating import rate_prior, with_clock
 from coalescent.inference.fit import Fit
-from coalescent.inference.growth import growth_by_chain, growth_by_likelihood
+from coalescent.inference.growth import growth_by_chain, growth_by_likelihood, require_variation
 from coalescent.inference.guards import checked_source
 from coalescent.inference.likelihoods import LikelihoodCurve, estimate_in_order
 from coalescent.inference.maximum import interval_drop, maximise, upper_limit
@@ -35,7 +36,7 @@ from coalescent.models.demography import Demography
 from coalescent.models.grids import grid_points
 from coalescent.models.model import Model
 from coalescent.results.estimates import Estimate
-from coalescent.samples.data import Data
+from coalescent.samples.data import Data, sequences_of
 from coalescent.samples.loci import Loci
 from coalescent.samples.sample import Sample
 
@@ -163,12 +164,15 @@ def _estimate(
         remarks = reasons + composite._provenance.remarks
         return replace(composite, _provenance=replace(composite._provenance, remarks=remarks))
     if method == "mcmc":
+        if model.fit_growth:
+            require_variation(any(needs_change(each.patterns.cells).any() for each in sequences_of(data)))
         run = run_chain(data, model, options, rate=rate, ess=SURFACE_ESS if model.fit_growth else LEAST_ESS)
         provenance = Provenance(DataSummary.of_run(data, run), model, options, run.work, remarks=reasons)
         if model.fit_growth:
             fit: Fit = growth_by_chain(run, provenance, level)
         else:
-            fit = _fit_theta(Conditional(run), provenance, level, points)
+            rerun = partial(_draws_under, data, model, rate, options) if provenance.data.mutations else None
+            fit = _fit_theta(Conditional(run, rerun), provenance, level, points)
         return replace(
             fit, log_likelihood=None, _run=run, _analyse=partial(_estimate, data, model, level, points, rate)
         )
@@ -180,6 +184,14 @@ def _estimate(
         dropped = Sampled(data.with_options(conflicts="drop"), model, replace(options, method="mean-field"))
         return replace(fit, theta_dropped=dropped.guess()[0])
     return fit
+
+
+def _draws_under(
+    data: Data | Loci, model: Model, rate: LogPrior | None, options: RunOptions, prior: LogPrior
+) -> Draws:
+    """A short run for one slope of the curve, which tells its own error."""
+    options = replace(options.fork(round(1000 * abs(prior.low))), budget=Budget(draws=4000), trace=None)
+    return run_chain(data, model, options, theta=prior, rate=rate).draws
 
 
 def _fit_theta(engine: LikelihoodEngine, provenance: Provenance, level: float, points: Floats | None) -> Fit:

@@ -33,7 +33,8 @@ def growth_p_value(statistic: float, loci: int) -> float:
 
 
 def growth_by_likelihood(data: Data | Loci, model: Model, options: RunOptions, level: float) -> GrowthFit:
-    summary, drop = _varying(DataSummary.of(data)), interval_drop(level)
+    summary, drop = DataSummary.of(data), interval_drop(level)
+    require_variation(summary.mutations > 0)
     profile = Profile(data, options, drop)
     best, ends = profile.curve.argmax(), profile.curve.crossings(drop)
     slices, top = [profile.slices[x] for x in profile.x], float(profile.curve(best))
@@ -61,7 +62,6 @@ def growth_by_likelihood(data: Data | Loci, model: Model, options: RunOptions, l
 
 
 def growth_by_chain(run: Run, provenance: Provenance, level: float) -> GrowthFit:
-    _varying(provenance.data)
     surface, drop, options = growth_surface(run.draws), interval_drop(level), provenance.options
     start = time.perf_counter()
     log_ratio, error = growth_ratio(
@@ -90,10 +90,9 @@ def growth_by_chain(run: Run, provenance: Provenance, level: float) -> GrowthFit
     return _with_open_ends(fit)
 
 
-def _varying(summary: DataSummary) -> DataSummary:
-    if summary.mutations == 0:
+def require_variation(varies: bool) -> None:
+    if not varies:
         raise InputError("data without variation say nothing about growth")
-    return summary
 
 
 def _with_open_ends(fit: GrowthFit) -> GrowthFit:

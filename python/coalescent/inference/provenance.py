@@ -14,7 +14,7 @@ from coalescent.engines.options import RunOptions
 from coalescent.engines.protocols import Work
 from coalescent.engines.recombination import weigh_recombination
 from coalescent.errors import InputError
-from coalescent.gene_trees.fitch import fewest_changes
+from coalescent.gene_trees.fitch import fewest_changes, needs_change
 from coalescent.gene_trees.treatment import Treatment
 from coalescent.models.model import Model, Mutation
 from coalescent.samples.alleles import AlleleCounts
@@ -139,7 +139,7 @@ def _treatment_if_any(sample: Sample) -> Treatment | None:
 
 def _parsimony_count(sample: Sample, treatment: Treatment | None, patterns: Patterns, trees: Indices) -> int:
     """The mutations of the gene tree, and the fewest that the columns outside it need on some drawn trees."""
-    outside = np.bitwise_and.reduce(patterns.cells, axis=0) == 0
+    outside = needs_change(patterns.cells)
     if treatment:
         outside &= ~np.isin(patterns.positions, sample.positions)
     count = treatment.mutations if treatment else 0
