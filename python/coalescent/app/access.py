@@ -1,12 +1,17 @@
 """Who may use the app, and which files it may read."""
 
 import secrets
+from collections.abc import Iterable, Mapping
 from pathlib import Path
+from tempfile import gettempdir
+from typing import Any
 
 from starlette.datastructures import MutableHeaders
 from starlette.requests import HTTPConnection
 from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from coalescent._util.wording import printable
 
 
 def files_in(folder: Path) -> dict[str, Path]:
@@ -16,6 +21,17 @@ def files_in(folder: Path) -> dict[str, Path]:
         path for path in sorted(home.iterdir()) if not path.name.startswith(".") and path.name.isprintable()
     )
     return {path.name: path for path in found if path.is_file() and path.resolve().parent == home}
+
+
+def uploaded(files: Iterable[Mapping[str, Any]]) -> dict[str, Path]:
+    """By name, the files of an upload. The page could claim any path, so each must be one of Shiny's."""
+    found = {f"{printable(str(each['name']))} (uploaded)": Path(each["datapath"]).resolve() for each in files}
+    temporary = Path(gettempdir()).resolve()
+    return {
+        name: path
+        for name, path in found.items()
+        if path.match("fileupload-*/*/*") and path.parents[2] == temporary
+    }
 
 
 class OwnerOnly:

@@ -1,118 +1,137 @@
-"""The app's analyses. Each runs in a process of its own, so that cancelling it stops it at once."""
+"""Runs the app's analyses in a process of their own, so that cancelling one stops it at once."""
 
 import io
 import multiprocessing
+import signal
 import threading
-from collections.abc import Callable
-from dataclasses import dataclass
+import zipfile
+from contextlib import suppress
+from dataclasses import dataclass, field
 from multiprocessing.connection import Connection
-from typing import Any
+from multiprocessing.process import BaseProcess
+from typing import Any, Literal
 
-import coalescent as co
-from coalescent.output.figures import figure_of
-from coalescent.output.reports import image, sections
-from coalescent.results.display import Displayed
-
-ANALYSES = {
-    "tree": "Gene tree",
-    "mle": "Estimate θ",
-    "growth": "Estimate θ and growth",
-    "ancestry": "Ages of ancestors and mutations",
-    "count": "Exact counts and cache profile",
-    "race": "Race the proposals",
-    "benchmark": "Benchmark grid (simulated data)",
-    "abc": "ABC tutorial (its own data)",
-}
+from coalescent._util.wording import listed
+from coalescent.app.analyses import ANALYSES, Request, run
+from coalescent.engines.options import Progress
+from coalescent.errors import Refusal
+from coalescent.output.reporting.folder import contents
+from coalescent.output.reporting.page import Page
+from coalescent.output.reporting.section import Section
 
 
-@dataclass(frozen=True)
-class Request:
-    analysis: str
-    name: str
-    content: bytes
-    root: str | None
-    recombining: bool
-    alleles: bool
-    theta: float | None
-    mutation_rate: float | None
-    seconds: float
-    seed: int | None
-
-
-def _results(request: Request, tell: Callable[..., object]) -> tuple[dict[str, Displayed], list[co.Sample]]:
-    kind, seed = request.analysis, request.seed
-    if kind == "benchmark":
-        return {"": co.benchmark(data_sets=1, random_seed=seed)}, []
-    if kind == "abc":
-        study = co.abc.Study("tutorial")
-        table, observed = study.simulate(path=None), study.observed()
-        assert table is not None
-        return {
-            "Model choice": co.abc.choose_model(table, observed, **study.fit_options),
-            "Posterior under B": co.abc.fit(table, observed, model="B", **study.fit_options),
-            "Validation": co.abc.validate(table, 100, random_seed=seed, **study.fit_options),
-        }, []
-    sample = co.read(io.BytesIO(request.content), root=request.root, recombining=request.recombining)
-    data = sample.alleles() if request.alleles else sample
-    analyses: dict[str, Callable[[], Displayed]] = {
-        "tree": lambda: co.TreeDiagram(sample),
-        "mle": lambda: co.mle(data, random_seed=seed),
-        "growth": lambda: co.mle(sample, fit_growth=True, random_seed=seed),
-        "ancestry": lambda: co.ancestry(
-            sample, request.theta, mutation_rate=request.mutation_rate, random_seed=seed
-        ),
-        "count": lambda: co.Recursion(data),
-        "race": lambda: co.compare(
-            data,
-            request.theta or co.mle(data, random_seed=seed).theta,
-            seconds=request.seconds,
-            callback=tell,
-            random_seed=seed,
-        ),
-    }
-    return {request.name: analyses[kind]()}, [sample]
-
-
-def _work(request: Request, pipe: Connection) -> None:
-    try:
-        if request.analysis == "diagram":
-            sample = co.read(io.BytesIO(request.content), root=request.root)
-            pipe.send(("done", image(figure_of({"": co.TreeDiagram(sample)}), "the table's gene tree")))
-        else:
-            pipe.send(
-                ("done", sections(*_results(request, lambda *news: pipe.send(("progress", news))), None))
-            )
-    except (co.InputError, co.UnreliableError) as error:
-        pipe.send(("error", str(error)))
-
-
+@dataclass
 class Job:
-    """``state`` is ``running``, ``done``, ``error`` or ``cancelled``. ``text`` is the report's
-    HTML, or the message.
+    """What an analysis has given so far.
+
+    Attributes
+    ----------
+    parts, choices
+        The HTML of each section, and the flags that any refusal has named.
+    problem
+        Why it stopped, if it did.
+    traces
+        The progress of each proposal in a race.
+    page, archive
+        When it is done: the report, and a zip file with that and its figures and tables.
     """
 
-    def __init__(self, request: Request) -> None:
-        self.state, self.text = "running", ""
-        self.progress: list[tuple[str, Any]] = []
-        context = multiprocessing.get_context("spawn")
-        ours, theirs = context.Pipe(duplex=False)
-        self._process = context.Process(target=_work, args=(request, theirs), daemon=True)
-        self._process.start()
-        theirs.close()
-        threading.Thread(target=self._listen, args=(ours,), daemon=True).start()
+    analysis: str
+    state: Literal["running", "done", "stopped"] = "running"
+    parts: list[str] = field(default_factory=list)
+    choices: list[str] = field(default_factory=list)
+    problem: str = ""
+    traces: dict[str, list[Progress]] = field(default_factory=dict)
+    page: str = ""
+    archive: bytes = b""
 
-    def _listen(self, pipe: Connection) -> None:
-        with pipe:
+    def take(self, kind: str, *news: Any) -> None:
+        """The state changes last, since the page reads the job from another thread."""
+        if kind == "progress":
+            self.traces = self.traces | {news[0]: [*self.traces.get(news[0], ()), news[1]]}
+        elif kind == "part":
+            self.choices += news[1]
+            self.parts.append(news[0])
+        elif kind == "done":
+            self.page, self.archive = news
+            self.state = "done"
+        else:
+            self.problem = news[0]
+            self.choices += news[1]
+            self.state = "stopped"
+
+
+def _answer(request: Request, pipe: Connection) -> None:
+    live = Page(figures_first=True)
+
+    def show(section: Section) -> None:
+        pipe.send(("part", live.add(section), section.choices))
+
+    live.command = run(request, show, lambda *news: pipe.send(("progress", *news)))
+    pipe.send(("part", live.ending(), ()))
+    whole = Page(listed([*request.sources], 2) if ANALYSES[request.analysis].takes_data else "", live.command)
+    for section in live.sections:
+        whole.add(section)
+    page, archive = whole.html(), io.BytesIO()
+    with zipfile.ZipFile(archive, "w", zipfile.ZIP_DEFLATED) as files:
+        files.writestr("report.html", page.encode(errors="backslashreplace"))
+        for name, _, content in contents(whole.sections, "svg"):
+            files.writestr(name, content)
+    pipe.send(("done", page, archive.getvalue()))
+
+
+def _serve(pipe: Connection) -> None:
+    # Ctrl-C is for the server, which ends this process as it leaves.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    with suppress(EOFError, BrokenPipeError):
+        while request := pipe.recv():
             try:
-                while (message := pipe.recv())[0] == "progress":
-                    self.progress.append(message[1])
-            except (EOFError, OSError):
-                message = ("error", "the analysis stopped unexpectedly; the terminal may say why")
-        if self.state == "running":
-            self.text, self.state = message[1], message[0]
-        self._process.join()
+                _answer(request, pipe)
+            except Refusal as error:
+                pipe.send(("problem", str(error), error.flags))
+            except (MemoryError, FileNotFoundError, PermissionError) as error:
+                pipe.send(("problem", str(error) or "out of memory", ()))
+
+
+class Worker:
+    """Runs one job at a time. Its process is kept for the next, which spares that the time of the imports."""
+
+    def __init__(self) -> None:
+        self._job: Job | None = None
+        self._process: BaseProcess | None = None
+
+    def start(self, request: Request) -> Job:
+        self.cancel()
+        if self._process is None or not self._process.is_alive():
+            context = multiprocessing.get_context("spawn")
+            self._pipe, theirs = context.Pipe()
+            self._process = context.Process(target=_serve, args=(theirs,), daemon=True)
+            self._process.start()
+            theirs.close()
+        self._job = Job(request.analysis)
+        threading.Thread(target=_follow, args=(self._job, request, self._pipe), daemon=True).start()
+        return self._job
 
     def cancel(self) -> None:
-        if self.state == "running":
-            self.state = "cancelled"
+        if self._job and self._job.state == "running":
+            self.close()
+
+    def close(self) -> None:
+        if self._job and self._job.state == "running":
+            self._job.take("problem", "Cancelled.", ())
+        if self._process:
             self._process.kill()
+            self._process.join()
+            self._process = None
+
+
+def _follow(job: Job, request: Request, pipe: Connection) -> None:
+    message: tuple[Any, ...] = ("problem", "the analysis stopped unexpectedly; the terminal may say why", ())
+    with suppress(EOFError, OSError):
+        pipe.send(request)
+        while job.state == "running":
+            news = pipe.recv()
+            if job.state == "running":
+                job.take(*news)
+    if job.state == "running":
+        job.take(*message)

@@ -6,11 +6,8 @@ from matplotlib.ticker import MaxNLocator
 
 from coalescent.errors import InputError
 from coalescent.output.plots.pictures import Picture, Pictures, pictures
-from coalescent.output.plots.style import BLUE, GREY, ORANGE, finish
+from coalescent.output.plots.style import BLUE, GREY, ORANGE, finish, room, width_points
 from coalescent.workbench.recursion import Configuration, Recursion
-
-LABELLED = 4
-
 
 MAX_DRAWN = 3000
 
@@ -62,7 +59,10 @@ def graph(recursion: Recursion, ax: Axes, theta: float = 1.0, mark: str = "genea
         )
     )
     ax.plot(*zip(*at.values(), strict=True), "o", color=BLUE, markersize=4 if len(at) < 200 else 1)
-    for each, place in at.items() if max(map(len, levels.values())) <= LABELLED else ():
+    # The margins take two sevenths of the width.
+    widest, (across, down) = max(map(len, levels.values())), room(ax)
+    has_width = width_points([*map(str, at)], 7) + 4 < 72 * (across - 0.7) / 1.4 / max(widest - 1, 1)
+    for each, place in at.items() if has_width and 0.16 * len(levels) < down - 0.7 else ():
         ax.annotate(
             str(each).replace("_", " "),
             place,
@@ -76,7 +76,6 @@ def graph(recursion: Recursion, ax: Axes, theta: float = 1.0, mark: str = "genea
     ax.margins(0.2, 0.05)
     ax.yaxis.set_major_locator(MaxNLocator(integer=True))
     ax.spines["bottom"].set_visible(False)
-    ax.legend(frameon=False, fontsize="small", ncols=3, loc="upper center", bbox_to_anchor=(0.5, 0))
     finish(ax, ylabel="events since the ancestor", xticks=[])
 
 
@@ -90,8 +89,10 @@ def cache(recursion: Recursion, ax: Axes) -> None:
 
 @pictures.register
 def _of_recursion(result: Recursion) -> Pictures:
-    return (
-        {"graph": Picture(graph), "cache": Picture(cache)}
-        if result.num_configurations <= MAX_DRAWN
-        else {"cache": Picture(cache)}
-    )
+    offered = {
+        "cache": Picture(cache, caption="The configurations at each level, and how often one was met again.")
+    }
+    if result.num_configurations > MAX_DRAWN:
+        return offered
+    caption = "Every configuration that the sample's ancestors may have had, and the events between them."
+    return {"graph": Picture(graph, 4.5, caption=caption)} | offered

@@ -13,7 +13,16 @@ from coalescent.inference.likelihoods import LikelihoodCurve
 from coalescent.inference.results import Result
 from coalescent.inference.surface import Surface
 from coalescent.output.plots.pictures import Picture, Pictures, pictures
-from coalescent.output.plots.style import BLACK, BLUE, ORANGE, finish, focus, shade
+from coalescent.output.plots.style import (
+    BLACK,
+    BLUE,
+    ORANGE,
+    finish,
+    focus,
+    interval_label,
+    scale_from_zero,
+    shade,
+)
 
 
 def _theta(result: Result) -> str:
@@ -31,8 +40,8 @@ def _line(curve: LikelihoodCurve, ax: Axes, exact: LikelihoodCurve | None) -> No
         theta,
         value,
         color=BLUE,
-        marker="o" * (theta.size < 10),
-        label=f"{curve.method}{' ± 2 s.e.' * bool(curve.draws)}",
+        marker="o" if theta.size < 10 else "",
+        label="estimate ± 2 s.e." if curve.draws else "log-likelihood",
     )
     ax.fill_between(theta, value - 2 * error, value + 2 * error, color=BLUE, alpha=0.25, linewidth=0)
     if exact is not None:
@@ -51,24 +60,15 @@ def fit(result: Fit, ax: Axes, exact: LikelihoodCurve | None = None) -> None:
     _line(result.curve, ax, exact)
     ax.axvline(result.theta, color=ORANGE, label=f"θ = {significant(result.theta)}")
     shade(ax, result.interval, result.level)
-    finish(ax, xlabel=_theta(result), ylabel="log-likelihood")
+    ylabel = "log-likelihood" if result.log_likelihood is not None else "log-likelihood, up to a constant"
+    finish(ax, xlabel=_theta(result), ylabel=ylabel)
 
 
 def profile(result: GrowthFit, ax: Axes) -> None:
     growths, values = result.profile
     fine = np.linspace(0, math.log1p(growths[-1]), 200)
     ax.plot(np.expm1(fine), Spline(np.log1p(growths), values)(fine), color=BLUE)
-    ax.set_xscale("function", functions=(np.log1p, np.expm1))
-    ticks = [
-        0,
-        *(
-            tick
-            for power in range(7)
-            for tick in (10**power, 3 * 10**power)[: 2 if growths[-1] < 2000 else 1]
-        ),
-    ]
-    ax.set_xticks(ticks, [f"{tick:,}" for tick in ticks])
-    ax.set_xlim(0, growths[-1])
+    scale_from_zero(ax, growths[-1])
     if math.isfinite(result.growth):
         ax.axvline(result.growth, color=ORANGE, label=f"growth = {significant(result.growth)}")
     shade(ax, result.growth_interval, result.level)
@@ -107,31 +107,43 @@ def surface(result: Surface, ax: Axes) -> None:
 
 
 def posterior(result: Posterior, ax: Axes) -> None:
-    ax.plot(result.theta, result.density, color=BLUE, label=f"posterior, under the prior {result.prior}")
+    ax.plot(result.theta, result.density, color=BLUE, label="posterior")
     focus(ax, result.interval, result.level)
-    finish(ax, xlabel=_theta(result), ylabel="density", ylim=(0, None))
+    finish(ax, xlabel=_theta(result), ylabel="posterior density", ylim=(0, None), yticks=[])
 
 
 @pictures.register
 def _of_curve(result: LikelihoodCurve) -> Pictures:
-    return {"curve": Picture(curve)}
+    return {
+        "curve": Picture(curve, caption="The log-likelihood of θ. The band is its Monte Carlo error, if any.")
+    }
 
 
 @pictures.register
 def _of_fit(result: Fit) -> Pictures:
-    return {"fit": Picture(fit)}
+    caption = (
+        "The log-likelihood of θ. The vertical line is the estimate, and the shaded stretch its "
+        f"{interval_label(result.level)}."
+    )
+    return {"fit": Picture(fit, caption=caption)}
 
 
 @pictures.register
 def _of_growth_fit(result: GrowthFit) -> Pictures:
-    return {"profile": Picture(profile)}
+    caption = (
+        "The log-likelihood of each rate of exponential growth, at the θ that suits it best. A rate of 0 is "
+        f"constant size. The shaded stretch is the {interval_label(result.level)}."
+    )
+    return {"profile": Picture(profile, caption=caption)}
 
 
 @pictures.register
 def _of_surface(result: Surface) -> Pictures:
-    return {"surface": Picture(surface)}
+    caption = "The log-likelihood of θ and growth. The cross is its top, within the joint 95% contour."
+    return {"surface": Picture(surface, caption=caption)}
 
 
 @pictures.register
 def _of_posterior(result: Posterior) -> Pictures:
-    return {"posterior": Picture(posterior)}
+    caption = f"The posterior of θ under the prior {result.prior}, with its {interval_label(result.level)}."
+    return {"posterior": Picture(posterior, caption=caption)}

@@ -3,11 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from functools import cache
-from os.path import commonprefix
-
-from matplotlib.font_manager import FontProperties, findfont, get_font
-from matplotlib.ft2font import FT2Font
+from itertools import takewhile
 
 from coalescent.output.plots.style import literal
 
@@ -29,12 +25,12 @@ def _shortened(names: list[str], most: int) -> list[str]:
     if max(map(len, names), default=0) <= most:
         return names
     # The shared start is cut where a word ends, so that a number stays whole.
-    shared = len(re.sub(r"[^\W_]*$", "", commonprefix(names))) if len(names) > 1 else 0
+    shared = len(re.sub(r"[^\W_]*$", "", _shared_start(names[0], names[-1]))) if len(names) > 1 else 0
     rests = [f"…{name[shared:]}" for name in names] if shared > 3 else names
     labels = []
     for index, name in enumerate(rests):
         neighbours = rests[max(index - 1, 0) : index] + rests[index + 1 : index + 2]
-        parting = max((len(commonprefix([name, other])) for other in neighbours), default=0)
+        parting = max((len(_shared_start(name, other)) for other in neighbours), default=0)
         if len(name) > most and parting >= most - 2:
             head = most // 3
             name = f"{name[:head]}…{name[min(parting - head, len(name) - most + head + 1) :]}"
@@ -42,14 +38,5 @@ def _shortened(names: list[str], most: int) -> list[str]:
     return labels
 
 
-def width_points(labels: Sequence[str], size: float) -> float:
-    """The width of the widest label, in letters of this size."""
-    return size * max((sum(map(_advance, label)) for label in labels), default=0.0)
-
-
-@cache
-def _advance(letter: str) -> float:
-    font: FT2Font = get_font(findfont(FontProperties()))
-    font.set_size(100, 72)
-    # A letter that the font lacks has the index of the box that is drawn for it.
-    return font.load_glyph(font.get_char_index(ord(letter))).linearHoriAdvance / 65536 / 100
+def _shared_start(first: str, second: str) -> str:
+    return "".join(a for a, _ in takewhile(lambda pair: pair[0] == pair[1], zip(first, second, strict=False)))

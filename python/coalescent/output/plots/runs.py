@@ -67,7 +67,7 @@ def equal_time(result: Benchmark, ax: Axes) -> None:
     _grid(result.cells("time"), ax, f"after {result.seconds:g} s each")
 
 
-def _grid(cells: dict[tuple[float, int], dict[str, float]], ax: Axes, title: str) -> None:
+def _grid(cells: dict[tuple[float, int], dict[str, float]], ax: Axes, budget: str) -> None:
     for index, name in enumerate(next(iter(cells.values()))):
         ax.plot(
             [row[name] for row in cells.values()],
@@ -76,13 +76,11 @@ def _grid(cells: dict[tuple[float, int], dict[str, float]], ax: Axes, title: str
             label=literal(name),
         )
     ax.set_xticks(range(len(cells)), [f"{theta:g}\n{n}" for theta, n in cells])
-    ax.legend(frameon=False, fontsize="small", loc="upper left", bbox_to_anchor=(1, 1))
     finish(
         ax,
-        xlabel="θ per locus, above the number of sequences",
+        xlabel=f"θ per locus, above the number of sequences ({budget})",
         ylabel="effective sample size over SD's",
         yscale="log",
-        title=title,
     )
 
 
@@ -93,25 +91,34 @@ def means(result: Mean, ax: Axes) -> None:
     finish(ax, xlabel="element of the function's value", ylabel="posterior mean ± 2 s.e.")
 
 
+_ESS = Picture(ess, caption="The number of independent draws that the run was worth, as it went on.")
+_RUNNING = "The log-likelihood as the draws came in, with two standard errors to either side."
+_GRID = (
+    "The effective sample size of each proposal over that of Stephens and Donnelly's (SD), after equal {}."
+)
+
+
 @pictures.register
 def _of_likelihood(result: Likelihood) -> Pictures:
-    return (
-        {"estimate": Picture(estimate), "ess": Picture(ess)}
-        if result.trace
-        else {"estimate": Picture(estimate)}
-    )
+    if result.trace:
+        return {"estimate": Picture(estimate, caption=_RUNNING), "ess": _ESS}
+    return {"estimate": Picture(estimate, caption="The log-likelihood at the given θ.")}
 
 
 @pictures.register
 def _of_race(result: Race) -> Pictures:
-    return {"estimates": Picture(estimates), "ess": Picture(ess)}
+    return {"estimates": Picture(estimates, caption=_RUNNING), "ess": _ESS}
 
 
 @pictures.register
 def _of_benchmark(result: Benchmark) -> Pictures:
-    return {"equal_draws": Picture(equal_draws), "equal_time": Picture(equal_time)}
+    width = max(6.2, 1.2 + 0.4 * len(result.cells("draws")))
+    return {
+        "equal_draws": Picture(equal_draws, width_inches=width, caption=_GRID.format("numbers of draws")),
+        "equal_time": Picture(equal_time, width_inches=width, caption=_GRID.format("times")),
+    }
 
 
 @pictures.register
 def _of_mean(result: Mean) -> Pictures:
-    return {"means": Picture(means)}
+    return {"means": Picture(means, caption="The posterior means, with two standard errors to either side.")}

@@ -10,6 +10,9 @@ from coalescent.output.plots.style import BLUE, ORANGE, finish
 
 # More classes than this would make bars too thin, and all but the first few too low to see.
 MAX_BARS = 60
+CAPTION = (
+    "The frequency spectrum: how many mutations have each number of carriers, and how many the fit expects."
+)
 
 
 def spectrum(result: Spectrum, ax: Axes) -> None:
@@ -29,10 +32,10 @@ def spectrum(result: Spectrum, ax: Axes) -> None:
 
 @pictures.register
 def _of_spectrum(result: Spectrum) -> Pictures:
-    return {"spectrum": Picture(spectrum)}
+    return {"spectrum": Picture(spectrum, caption=CAPTION)}
 
 
 @pictures.register
 def _of_fit(result: SpectrumFit) -> Pictures:
     inherited = pictures.dispatch(GrowthFit if isinstance(result, GrowthFit) else Fit)(result)
-    return {"spectrum": Picture(lambda fit, ax: spectrum(fit.spectrum, ax))} | inherited
+    return {"spectrum": Picture(lambda fit, ax: spectrum(fit.spectrum, ax), caption=CAPTION)} | inherited

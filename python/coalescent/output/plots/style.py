@@ -2,10 +2,14 @@
 
 import math
 import re
+from collections.abc import Sequence
+from functools import cache
 from typing import Any
 
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
+from matplotlib.font_manager import FontProperties, findfont, get_font
 from matplotlib.ticker import (
     AutoLocator,
     FuncFormatter,
@@ -41,6 +45,19 @@ def literal(text: object, most: int = 40) -> str:
     return " " * shown.startswith("_") + shown.replace("$", r"\$")
 
 
+def width_points(labels: Sequence[str], size: float) -> float:
+    """The width of the widest label, in letters of this size."""
+    return size * max((sum(map(_advance, label)) for label in labels), default=0.0)
+
+
+@cache
+def _advance(letter: str) -> float:
+    font = get_font(findfont(FontProperties()))
+    font.set_size(100, 72)
+    # A letter that the font lacks has the index of the box that is drawn for it.
+    return font.load_glyph(font.get_char_index(ord(letter))).linearHoriAdvance / 65536 / 100
+
+
 def colour(index: int) -> str:
     return PALETTE[index % len(PALETTE)]
 
@@ -72,10 +89,10 @@ def finish(ax: Axes, **settings: Any) -> None:
 def key(ax: Axes, **settings: Any) -> None:
     """The legend, above the Axes, where it covers nothing. It has as many columns as fit."""
     labels = settings.get("labels") or ax.get_legend_handles_labels()[1]
-    widths = [0.55 + 0.065 * len(label) for label in labels]
+    widths = [0.45 + width_points([label], 8.5) / 72 for label in labels]
     available = room(ax)[0] - 0.9
     columns = len(labels) if sum(widths) <= available else max(1, int(available / max(widths)))
-    place = {"loc": "lower left", "bbox_to_anchor": (0, 1), "borderaxespad": 0.2, "ncols": columns}
+    place = {"loc": "lower left", "bbox_to_anchor": (0, 1), "borderaxespad": 0.4, "ncols": columns}
     ax.legend(frameon=False, fontsize=8.5, columnspacing=1.2, handlelength=1.6, **place | settings)
 
 
@@ -101,7 +118,7 @@ def _plain_ticks(axis: Axis, scale: str, low: float, high: float) -> None:
         axis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
     multiple, label = 1.0, axis.get_label_text()
     if scale == "linear" and high >= 1e4 and _YEARS.search(label):
-        multiple, word = next(each for each in _MULTIPLES if high >= 2 * each[0])
+        multiple, word = next(each for each in _MULTIPLES if high >= each[0])
         axis.set_label_text(_YEARS.sub(f"{word} years", label))
     axis.set_major_formatter(FuncFormatter(lambda value, _: plain_number(value / multiple)))
 
@@ -120,6 +137,17 @@ def plain_number(value: float) -> str:
     else:
         text = f"{value:,.9f}".rstrip("0").removesuffix(".")
     return text.replace("-", "−")
+
+
+def scale_from_zero(ax: Axes, greatest: float) -> None:
+    """An x axis that starts at 0 and is logarithmic from about 1 on, as suits growth rates."""
+    ax.set_xscale("function", functions=(np.log1p, np.expm1))
+    steps = (1, 2, 5) if greatest < 100 else (1, 3) if greatest < 2000 else (1,)
+    ticks = [0, *(step * 10**power for power in range(8) for step in steps)]
+    # Under fast growth the first tick would crowd the zero.
+    ticks = [tick for tick in ticks if tick <= greatest and not (tick == 1 and greatest > 1e5)]
+    ax.set_xticks(ticks, map(plain_number, ticks))
+    ax.set_xlim(0, greatest)
 
 
 def band(
