@@ -34,6 +34,7 @@ from .models.process import Migrate as Migrate
 from .models.process import Mutate as Mutate
 from .models.process import Process as Process
 from .output.network_files import write_network as write_network
+from .output.reporting.plan import analyse as analyse
 from .output.reports import report as report
 from .output.tree_diagram import TreeDiagram as TreeDiagram
 from .samples.alleles import AlleleCounts as AlleleCounts

@@ -11,7 +11,7 @@ import coalescent as co
 from coalescent.descriptive.structure import measure_structure
 from coalescent.output.figures import figure_of, rendered
 from coalescent.output.plots.pictures import pictures
-from coalescent.output.reports import as_csv
+from coalescent.output.spreadsheets import as_csv
 
 QUICK = {"simulations": 200, "permutations": 200, "random_seed": 1}
 KEYS = "n haplotypes haplotype_diversity segregating_sites pi tajimas_d tajimas_d_p fus_fs fus_fs_p r2 r2_p"

@@ -15,6 +15,7 @@ from . import ms as ms
 from . import network as network
 from . import posterior as posterior
 from . import reg as reg
+from . import report as report
 from . import sample_stats as sample_stats
 from . import skyline as skyline
 from . import tree as tree

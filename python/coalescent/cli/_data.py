@@ -20,7 +20,8 @@ from coalescent.samples.sample import Sample
 
 
 @cache
-def _flags() -> dict[str, Flag]:
+def reading_flags() -> dict[str, Flag]:
+    """By keyword, the options of `read`."""
     hints = get_type_hints(ReadOptions, include_extras=True)
     return {name: hint.__metadata__[0] for name, hint in hints.items()}
 
@@ -37,7 +38,7 @@ def add_data_options(parser: argparse.ArgumentParser) -> None:
 
 def add_reading_options(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("the data")
-    for name, flag in _flags().items():
+    for name, flag in reading_flags().items():
         settings: dict[str, Any] = {"type": flag.parse, "metavar": flag.metavar, "choices": flag.choices}
         if name == "mask":
             settings |= {"type": _ranges, "action": "extend"}
@@ -48,7 +49,7 @@ def add_reading_options(parser: argparse.ArgumentParser) -> None:
 
 def data_options(args: argparse.Namespace) -> dict[str, Any]:
     """The keywords of `read` that the user gave."""
-    options = {name: value for name in _flags() if (value := getattr(args, name)) is not None}
+    options = {name: value for name in reading_flags() if (value := getattr(args, name)) is not None}
     if "mask" in options:
         options["mask"] = chain.from_iterable(options["mask"])
     return options
@@ -58,7 +59,7 @@ def input_files(args: argparse.Namespace) -> list[str | None]:
     """The files that the command reads, so that no output replaces one."""
     files = ["/dev/stdin" if name == "-" else name for name in (args.data, *args.more)]
     files.append(getattr(args, "demography", None))
-    return files + [getattr(args, name) for name, flag in _flags().items() if flag.metavar == "FILE"]
+    return files + [getattr(args, name) for name, flag in reading_flags().items() if flag.metavar == "FILE"]
 
 
 def _source(data: str) -> Source:

@@ -12,6 +12,10 @@ from coalescent._util.wording import printable
 
 # By who needs them, and then by name. Only the module of the command that is called gets loaded.
 GROUPS: dict[str, dict[str, tuple[Callable[[], ModuleType], str]]] = {
+    "to begin with": {
+        "report": (lambda: cli.report, "every analysis that suits the data, as one page with figures"),
+        "app": (lambda: cli.app, "the same in a browser, with menus in place of options"),
+    },
     "to see what your data hold": {
         "check": (lambda: cli.check, "show what was read from a file, and which sites conflict"),
         "describe": (
@@ -28,7 +32,6 @@ GROUPS: dict[str, dict[str, tuple[Callable[[], ModuleType], str]]] = {
         "skyline": (lambda: cli.skyline, "the population's size through time"),
         "migration": (lambda: cli.migration, "sizes of populations, gene flow between them, and their split"),
         "abc": (lambda: cli.abc, "approximate Bayesian computation, from a study file"),
-        "app": (lambda: cli.app, "open the browser app"),
     },
     "to prepare and simulate data": {
         "convert": (lambda: cli.convert, "write a sample as FASTA, a 0/1 table or a GENETREE file"),

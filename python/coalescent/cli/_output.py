@@ -78,22 +78,20 @@ def save(
     notes: Iterable[str] = (),
 ) -> None:
     """Writes the files that were asked for. The result is printed first, so a failure here spares it."""
-    if not (args.plot or args.report or args.csv):
-        return
-    from coalescent.output import figures, reports
-
     if args.csv:
-        write_text(args.csv, reports.as_csv(results))
+        from coalescent.output.spreadsheets import as_csv
+
+        write_text(args.csv, as_csv(results))
     if args.plot:
+        from coalescent.output.figures import figure_of, picture_format, rendered
+
         with replacing(args.plot) as partial:
-            partial.write_bytes(
-                figures.rendered(figures.figure_of(results), figures.picture_format(args.plot))
-            )
+            partial.write_bytes(rendered(figure_of(results), picture_format(args.plot)))
     if args.report:
-        write_text(
-            args.report,
-            reports.page(reports.sections(results, samples, shlex.join(["coalescent", *args.argv]), notes)),
-        )
+        from coalescent.output.reports import page_of
+
+        command = shlex.join(["coalescent", *args.argv])
+        write_text(args.report, page_of(results, list(samples), command, list(notes)).html())
 
 
 def emit(args: argparse.Namespace, text: str, fields: dict[str, Any], notes: Iterable[str] = ()) -> None:

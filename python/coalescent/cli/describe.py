@@ -45,7 +45,7 @@ def run(args: argparse.Namespace) -> None:
     )
     show(args, result, samples)
     if files:
-        from coalescent.output.reports import as_csv
+        from coalescent.output.spreadsheets import as_csv
 
         for name, table in result.tables.items():
             write_text(files[name], as_csv({"": table}))

@@ -8,6 +8,7 @@ require("matplotlib", "plot")
 from coalescent.output.plots import (  # noqa: E402, F401
     abc,
     ages,
+    comparison,
     configurations,
     descriptive,
     history,
