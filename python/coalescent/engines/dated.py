@@ -8,7 +8,15 @@ from typing import NoReturn
 import numpy as np
 
 from coalescent._util.arrays import Floats
-from coalescent.engines.mcmc import FittedGrowth, FittedSkyline, Locus, LogPrior, Specification, run_chains
+from coalescent.engines.mcmc import (
+    Draws,
+    FittedGrowth,
+    FittedSkyline,
+    Locus,
+    LogPrior,
+    Specification,
+    run_chains,
+)
 from coalescent.engines.options import RunOptions
 from coalescent.engines.temporal_signal import signal_p_value
 from coalescent.errors import InputError
@@ -20,6 +28,7 @@ PILOT_DRAWS = 800
 # The dates bound the rate from below if all but this share of a pilot's draws are within this factor of
 # their median.
 STRAY_SHARE, REACH = 0.02, 20
+WIDEST_THETA, NEGLIGIBLE_THETA = 1e3, 1e-3
 
 
 def calendar_of(samples: Sequence[Sample]) -> Calendar | None:
@@ -71,6 +80,16 @@ def estimable_clock(
         _ask_for_a_rate("any slow rate fits them about as well")
     widest = specification.clock_prior(max(locus.ages.max() for locus in loci if locus.ages is not None))
     return LogPrior(math.log(median / REACH), widest.high)
+
+
+def allows_no_diversity(draws: Draws) -> bool:
+    """Whether θ drifted towards 0, as it may when each dated sequence could be the ancestor of the next.
+
+    There is then no posterior under the prior 1/θ.
+    """
+    least, most = np.quantile(draws.trace["theta"], [STRAY_SHARE, 1])
+    is_flat = not np.ptp(draws.theta_prior.log_densities)
+    return draws.is_dated and is_flat and bool(least < min(most / WIDEST_THETA, NEGLIGIBLE_THETA))
 
 
 def _ask_for_a_rate(reason: str) -> NoReturn:

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -13,11 +13,12 @@ from coalescent._util.extras import require
 from coalescent._util.files import PathLike, replacing
 from coalescent.alignments.alignment import BINARY, MISSING
 from coalescent.alignments.patterns import Patterns
-from coalescent.engines.dated import calendar_of, estimable_clock, tip_ages
+from coalescent.engines.dated import allows_no_diversity, calendar_of, estimable_clock, tip_ages
 from coalescent.engines.mcmc import Draws, FittedGrowth, Locus, LogPrior, Specification, run_chains
 from coalescent.engines.mcmc.run import LEAST_ESS
 from coalescent.engines.options import STANDARD_ERROR, RunOptions
 from coalescent.engines.protocols import Work
+from coalescent.errors import InputError
 from coalescent.models.demography import Populations
 from coalescent.models.model import Model
 from coalescent.results.estimates import Calendar
@@ -55,6 +56,11 @@ class Run:
     @cached_property
     def calendar(self) -> Calendar | None:
         return calendar_of(self.samples)
+
+    @property
+    def rules_out_zero(self) -> bool:
+        """False if the data fit θ = 0, so that the default prior was 1/√θ."""
+        return self.draws.theta_prior != Specification().theta_prior(has_variation=False)
 
     @property
     def sites(self) -> float:
@@ -102,9 +108,9 @@ def write_trace(path: PathLike, states: Integers, trace: dict[str, Floats]) -> N
     """Writes one chain after another. Tracer needs the states to rise evenly, so they run on."""
     chains, stride = len(trace["theta"]), states[1] - states[0] if states.size > 1 else 1
     columns = [stride * np.arange(chains * states.size), np.repeat(np.arange(1, chains + 1), states.size)]
-    with replacing(path) as partial:
+    with replacing(path) as temporary:
         np.savetxt(
-            partial,
+            temporary,
             np.column_stack([*columns, *(values.ravel() for values in trace.values())]),
             fmt=["%d", "%d", *["%.8g"] * len(trace)],
             delimiter="\t",
@@ -151,9 +157,9 @@ def run_specified(
         )
     elif loci[0].ages is not None:
         specification = replace(specification, clock=estimable_clock(samples, loci, specification, options))
-    draws = run_chains(
+    draw = partial(
+        run_chains,
         loci,
-        specification,
         seed=options.seed,
         threads=options.threads,
         draws=budget.draws,
@@ -161,6 +167,14 @@ def run_specified(
         ess=ess * max(STANDARD_ERROR / budget.standard_error, 1) ** 2,
         levels=levels,
     )
+    draws = draw(specification)
+    if specification.theta is None and allows_no_diversity(draws):
+        if isinstance(specification.demography, FittedGrowth):
+            raise InputError(
+                "these dated sequences fit a population of next to no size, so they say nothing of growth"
+            )
+        specification = replace(specification, theta=specification.theta_prior(has_variation=False))
+        draws = draw(specification)
     run = Run(draws, samples, loci, specification)
     if options.trace is not None:
         run.write_trace(options.trace)
@@ -196,7 +210,7 @@ def _as_nucleotides(sample: Sample) -> Patterns:
     elif sample.root == "consensus":
         carriers = np.array([patterns.counts @ (patterns.cells == 1 << base) for base in range(4)])
         patterns = replace(patterns, outgroup=(1 << carriers.argmax(axis=0)).astype(np.uint8))
-    if patterns.length is None or (patterns.length < FEWEST_SITES and not sample.dates):
+    if patterns.length is None or patterns.length < FEWEST_SITES:
         is_clean = sample.has_complete_columns and sample.fits_infinite_sites()
         unlisted = patterns.unlisted_sites + max(columns, 1) * (
             SUPPOSED_SITES_WITHOUT_CONFLICTS if is_clean else SUPPOSED_SITES

@@ -124,7 +124,7 @@ def _posterior(
         if options.budget.is_fixed and options.correct:
             raise InputError("a posterior draws until its curve is known; set the standard error instead")
         engine, summary = choose_engine(data, model, options, Need.POSTERIOR), DataSummary.of(data)
-    prior = ThetaPrior(given, summary.mutations > 0)
+    prior = ThetaPrior(given, run.rules_out_zero if run else summary.mutations > 0)
     found = integrate(engine, prior)
     theta = np.exp(found.logs)
     mean, density = float(found.mass @ theta), found.mass / theta / (found.logs[1] - found.logs[0])

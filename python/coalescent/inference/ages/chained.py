@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from coalescent._util.arrays import Alleles
+from coalescent._util.arrays import Alleles, Floats
 from coalescent.alignments.alignment import BASES, BINARY
 from coalescent.engines.finite_sites import Run, run_chain
-from coalescent.engines.mcmc import summaries
+from coalescent.engines.mcmc import Genealogies, summaries
 from coalescent.engines.options import RunOptions
 from coalescent.inference.ages.past import Change, Past, Question, lineage_counts
 from coalescent.inference.ages.result import Root
@@ -25,31 +25,37 @@ MAX_ROOTS = 100
 
 
 def draw_past(sample: Sample, model: Model, options: RunOptions, question: Question) -> Past:
-    levels = lineage_counts(sample.n)
+    levels = [1] if sample.dates else lineage_counts(sample.n)
     theta = question.theta or ThetaPrior(question.prior, varies=True).table()
     run = run_chain(
         sample, model, options, theta=theta, rate=question.rate, groups=question.groups, levels=levels
     )
     draws, (trees,), summary = run.draws, run.draws.genealogies, DataSummary.of_run(sample, run)
-    prior = None if question.theta else ThetaPrior(question.prior, summary.mutations > 0)
+    prior = None if question.theta else ThetaPrior(question.prior, run.rules_out_zero)
     doubts = integrate(Conditional(run), prior).doubts if prior and question.prior else ()
 
     seen, letters = summaries.mutation_ages(trees), _letters(sample)
     positions = sample.patterns.positions[seen.sites].tolist()
     thetas = draws.trace["theta"].ravel()
-    # Dated sequences may never have so many lineages at once.
-    lineages = {count: ages for count, ages in draws.lineage_ages.items() if ages.all()}
-    others = np.array([ages.ravel() for ages in (*lineages.values(), *draws.group_ages.values())])
+    # Each block has a row of draws for each age, and the θ and the 4N generations of those draws.
+    of_trees, of_trace = (trees.thetas, trees.scales), (thetas, draws.scales.ravel())
+    later = _dated_lineages(trees, lineage_counts(sample.n)[1:]) if sample.dates else {}
+    blocks = [
+        (seen.ages.T, *of_trees),
+        (np.array([ages.ravel() for ages in draws.lineage_ages.values()]), *of_trace),
+        *((ages[None], *of_trees) for ages in later.values()),
+        *((ages.reshape(1, -1), *of_trace) for ages in draws.group_ages.values()),
+    ]
     return Past(
-        times=Histograms.of_draws(seen.ages.T, others),
-        in_mutations=Histograms.of_draws(seen.ages.T * trees.thetas, others * thetas)
+        times=Histograms.of_draws(*(ages for ages, _, _ in blocks)),
+        in_mutations=Histograms.of_draws(*(ages * theta for ages, theta, _ in blocks))
         if question.in_mutations
         else None,
         mutations=[
             Change(position, (letters[old], letters[new]), None)
             for position, (old, new) in zip(positions, seen.changes.tolist(), strict=True)
         ],
-        lineages=list(lineages),
+        lineages=[*levels, *later],
         theta=Histograms.of_draws(thetas[None]),
         prior=str(prior) if prior else None,
         roots=_roots(run),
@@ -59,10 +65,21 @@ def draw_past(sample: Sample, model: Model, options: RunOptions, question: Quest
         provenance=Provenance(summary, model, options, run.work, doubts),
         growth=Histograms.of_draws(draws.trace["growth"].reshape(1, -1)) if model.fit_growth else None,
         run=run,
-        dated=Histograms.of_draws(seen.ages.T * trees.scales, others * draws.scales.ravel())
-        if run.calendar
-        else None,
+        dated=Histograms.of_draws(*(ages * scale for ages, _, scale in blocks)) if run.calendar else None,
     )
+
+
+def _dated_lineages(trees: Genealogies, counts: list[int]) -> dict[int, Floats]:
+    """The age above which there are never more lineages, for each of the counts that every draw exceeds.
+
+    These ages jump between sampling dates, so the chains are not asked to agree on them.
+    """
+    order = np.argsort(-trees.times, axis=1, kind="stable")
+    is_ancestor = order > trees.children.shape[1]
+    most = np.maximum.accumulate(1 + np.cumsum(np.where(is_ancestor, 1, -1), axis=1), axis=1)
+    rows = np.arange(len(trees))
+    reached = [count for count in counts if count < most[:, -1].min()]
+    return {count: trees.times[rows, order[rows, (most > count).argmax(axis=1)]] for count in reached}
 
 
 def _letters(sample: Sample) -> str:

@@ -51,8 +51,8 @@ class Age:
 
     def text(self, level: float, time_unit: str, dates: Calendar | None = None) -> str:
         if dates and self.years and self.date:
-            age = self.years.text(f" {dates.unit} before the newest sample", level)
-            return f"{age}; dated {dates.text(self.date)}"
+            age = Estimate(**self.years.to_dict()).text(f" {dates.unit} before the newest sample", level)
+            return f"{dates.text(self.date)}, which is {age}"
         own = self.generations.text(f" × {time_unit}", level)
         return f"{self.years.text(' years', level)} ({own})" if self.years else own
 
