@@ -1,6 +1,7 @@
 from . import abc as abc
 from . import datasets as datasets
 from ._core import __version__ as __version__
+from .alignments.tallies import Tally as Tally
 from .descriptive.describing import describe as describe
 from .descriptive.network import network as network
 from .engines.methods import ExactSteps as ExactSteps
@@ -17,6 +18,9 @@ from .inference.history.skyline import skyline as skyline
 from .inference.likelihoods import likelihood as likelihood
 from .inference.likelihoods import likelihood_curve as likelihood_curve
 from .inference.migration.migration import migration as migration
+from .inference.spectrum import Spectrum as Spectrum
+from .inference.spectrum import SpectrumFit as SpectrumFit
+from .inference.spectrum import SpectrumGrowthFit as SpectrumGrowthFit
 from .inference.surface import likelihood_surface as likelihood_surface
 from .io.reading import read as read
 from .io.reading import read_loci as read_loci
