@@ -85,6 +85,8 @@ def load_samples(args: argparse.Namespace) -> list[Sample]:
 
 def load_tallies(args: argparse.Namespace) -> list[Tally]:
     """The allele counts of every locus of every DATA argument. A VCF is streamed."""
+    if args.rates:
+        raise InputError("--rates cannot be given for a streamed genome, whose sites all have one rate")
     return io.tallying.read_tallies([_source(data) for data in (args.data, *args.more)], **data_options(args))
 
 
