@@ -1,9 +1,8 @@
 """How often the default reads simulated loci as recombining, as one genealogy, or asks.
 
-Run as ``python benches/spectrum_choice.py [DATA SETS]``. Sample size, length, θ and growth vary.
+Sample size, length, θ and growth vary.
 """
 
-import sys
 from collections import Counter
 
 import numpy as np
@@ -11,9 +10,12 @@ import numpy as np
 import coalescent as co
 from coalescent.engines.joining import join_linked
 from coalescent.engines.recombination import weigh_recombination
-from spectrum_loci import as_sample, hky
+from harness import table
+from spectrum_loci import as_rows, kimura
 
+LOCI = 900
 OUTCOMES = ("no conflict", "one genealogy", "spectrum", "asked", "joined")
+SIZES = {"nuclear": (1, 3, 10), "mitochondrial": (1, 3), "linked genes": (3,)}
 
 
 def draw(rng, kind, loci):
@@ -26,10 +28,10 @@ def draw(rng, kind, loci):
         model = {"kappa": rng.choice([10, 10, 20, 40]), "alpha": rng.choice([0.05, 0.1, 0.2, 0.3])}
     theta = length * np.exp(rng.uniform(*np.log(per_site))) * (2 if growth else 1)
     if kind == "linked genes":
-        genes = np.hsplit(hky(rng, n, loci * theta, 0, growth, length=loci * length, **model), loci)
+        genes = np.hsplit(kimura(rng, n, loci * theta, 0, growth, length=loci * length, **model), loci)
     else:
-        genes = [hky(rng, n, theta, ratio * theta, growth, length=length, **model) for _ in range(loci)]
-    return [as_sample(bases, names=[f"s{row}" for row in range(n)]) for bases in genes]
+        genes = [kimura(rng, n, theta, ratio * theta, growth, length=length, **model) for _ in range(loci)]
+    return [co.Sample(as_rows(bases), names=[f"s{row}" for row in range(n)]) for bases in genes]
 
 
 def outcome(samples):
@@ -44,11 +46,15 @@ def outcome(samples):
     return "one genealogy" if verdict.reason else "no conflict"
 
 
+def row(kind, loci, sets):
+    rng = np.random.default_rng(loci)
+    found = Counter(outcome(draw(rng, kind, loci)) for _ in range(sets))
+    return kind, loci, sets, *(f"{found[each] / sets:.1%}" for each in OUTCOMES)
+
+
 if __name__ == "__main__":
-    sets, rng = int(sys.argv[1]) if sys.argv[1:] else 600, np.random.default_rng(1)
-    print("kind", "loci", "sets", *OUTCOMES, sep=" | ")
-    for kind, sizes in (("nuclear", (1, 3, 10)), ("mitochondrial", (1, 3)), ("linked genes", (3,))):
-        for loci in sizes:
-            found = Counter(outcome(draw(rng, kind, loci)) for _ in range(sets // loci))
-            shares = (f"{found[each] / found.total():.1%}" for each in OUTCOMES)
-            print(kind, loci, found.total(), *shares, sep=" | ", flush=True)
+    cases = [(kind, loci) for kind, sizes in SIZES.items() for loci in sizes]
+    table(
+        ["Kind", "Loci", "Sets", *map(str.capitalize, OUTCOMES)],
+        (row(kind, loci, LOCI // loci) for kind, loci in cases),
+    )

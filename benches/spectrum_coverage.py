@@ -1,11 +1,11 @@
 """Bias, coverage, width and power of the estimates from the frequency spectrum.
 
-Run as ``python benches/spectrum_coverage.py [DATA SETS] [main|harder]``. Half of the data sets are unphased,
-and κ and α vary among them. A width is the mean interval over 3.92 sd of the estimates, on the scale of ln θ
-or ln(1 + growth).
+Half of the data sets are unphased, and κ and α vary among them. A width is the mean interval over 3.92 sd of
+the estimates, on the scale of ln θ or ln(1 + growth). The last table is of `mle` with no options, on phased
+loci, where the choice of method depends on the data.
 """
 
-import sys
+from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,7 +15,10 @@ from coalescent.engines.options import RunOptions
 from coalescent.engines.spectrum.composite import MAX_PACE
 from coalescent.inference.spectrum import fit_spectrum
 from coalescent.models.model import Model
-from spectrum_loci import as_sample, kimura
+from harness import table
+from spectrum_loci import as_rows, kimura
+
+SETS, DEFAULT_SETS = 400, 150
 
 
 @dataclass(frozen=True)
@@ -25,89 +28,115 @@ class Scenario:
     growth: float = 0
     n: int = 30
     theta: float = 5
-    length: int = 500
     missing: float = 0
     rate_spread: float = 0
-    uneven_samples: bool = False
+    remark: str = ""
 
     def draw(self, rng, phased):
-        kappa, alpha, samples = rng.uniform(2, 4), rng.choice([0.5, 1, 100]), []
+        """A data set that has some variation."""
+        sites = {
+            "kappa": rng.uniform(2, 4),
+            "alpha": rng.choice([0.5, 1, 100]),
+            "length": round(100 * self.theta),
+        }
+        samples = []
         for _ in range(self.loci):
             rate = rng.gamma(self.rate_spread**-2, self.rate_spread**2) if self.rate_spread else 1
-            n = 2 * rng.integers(4, self.n // 2 + 1) if self.uneven_samples else self.n
-            model = (n, rate * self.theta, self.ratio * self.theta, self.growth)
-            (bases,) = kimura(rng, 1, *model, kappa=kappa, alpha=alpha, length=self.length)
-            samples.append(as_sample(bases, phased=phased, missing=self.missing, rng=rng))
-        return co.Loci(samples)
+            bases = kimura(rng, self.n, rate * self.theta, self.ratio * self.theta, self.growth, **sites)
+            rows = as_rows(bases, phased=phased, missing=self.missing, rng=rng)
+            samples.append(co.Sample(rows, ploidy=1 if phased else 2))
+        return (
+            co.Loci(samples) if any(each.tally.mutations.size for each in samples) else self.draw(rng, phased)
+        )
 
     def __str__(self):
-        usual = Scenario(0, -1, -1)
-        return " ".join(f"{name}={value}" for name, value in vars(self).items() if value != vars(usual)[name])
+        return f"{self.loci}, {self.remark}" if self.remark else str(self.loci)
 
 
-STUDIES = {
-    "main": [Scenario(loci, ratio) for loci in (1, 3, 10, 50) for ratio in (0, 1, 4)]
-    + [Scenario(loci, ratio, 10, theta=10, length=1000) for loci in (1, 20) for ratio in (0, 4)],
-    "harder": [
-        Scenario(1, 0, theta=50, length=5000),
-        Scenario(1, 1, theta=50, length=5000),
-        Scenario(1, 4, theta=20, length=2000),
-        Scenario(1, 1, theta=1.5),
-        Scenario(5, 1, n=10),
-        Scenario(10, 1, missing=0.2),
-        Scenario(10, 1, uneven_samples=True),
-        Scenario(10, 1, rate_spread=0.5),
-        Scenario(20, 1, 10, n=20),
-    ],
-}
+RATIOS = {1: (0, 1, 4), 3: (0, 4), 10: (0, 1, 4), 50: (0, 4)}
+CONSTANT = [Scenario(loci, ratio) for loci, ratios in RATIOS.items() for ratio in ratios] + [
+    Scenario(1, 1, theta=50, remark="θ = 50"),
+    Scenario(5, 1, n=10, remark="n = 10"),
+    Scenario(10, 1, missing=0.2, remark="20% missing"),
+    Scenario(10, 1, rate_spread=0.5, remark="rates with a CV of 0.5"),
+]
+GROWING = [Scenario(loci, ratio, 10, theta=10) for loci in (1, 20) for ratio in (0, 4)]
+DEFAULT = [Scenario(1, 1), Scenario(1, 4), Scenario(3, 1)]
+
+
+def percent(flags):
+    return f"{np.mean(flags):.1%}"
 
 
 def covered(intervals, truth):
-    return f"{np.mean((intervals[:, 0] <= truth) & (truth <= intervals[:, 1])):.1%}"
+    return percent([low <= truth <= high for low, high in intervals])
 
 
 def width(estimates, intervals):
-    return f"{np.diff(intervals).mean() / (3.92 * estimates.std()):.2f}"
+    return f"{np.diff(intervals).mean() / (3.92 * np.std(estimates)):.2f}"
 
 
-def study(scenario, sets, seed):
-    rng, options, rows = np.random.default_rng(seed), RunOptions.checked(num_threads=1), []
-    while len(rows) < sets:
-        data = scenario.draw(rng, phased=len(rows) % 2 == 0)
-        if any(sample.tally.mutations.size for sample in data.samples):
-            known = fit_spectrum(data, Model.checked(growth=scenario.growth), options, 0.95)
-            both = fit_spectrum(data, Model(fit_growth=True), options, 0.95)
-            rows.append(
-                [
-                    known.theta,
-                    *known.interval,
-                    *both.interval,
-                    both.growth,
-                    *both.growth_interval,
-                    both.p_value,
-                ]
-            )
-    table = np.array(rows)
-    paces = np.minimum(np.log1p(table[:, 5:8]), MAX_PACE)
-    print(
-        scenario,
-        f"{table[:, 0].mean() / scenario.theta - 1:+.1%}",
-        covered(table[:, 1:3], scenario.theta),
-        width(np.log(table[:, 0]), np.log(table[:, 1:3])),
-        covered(table[:, 3:5], scenario.theta),
-        covered(table[:, 6:8], scenario.growth),
-        width(paces[:, 0], paces[:, 1:]) if scenario.growth else "",
-        f"{np.mean(table[:, 8] <= 0.05):.1%}",
-        sep=" | ",
-        flush=True,
+def of_theta(fits, truth):
+    thetas, intervals = [fit.theta for fit in fits], [fit.interval for fit in fits]
+    return (
+        f"{np.mean(thetas) / truth - 1:+.1%}",
+        covered(intervals, truth),
+        width(np.log(thetas), np.log(intervals)),
     )
-    return table
+
+
+def by_spectrum(scenario, seed):
+    """For each data set, the fit at the true growth and that of both parameters."""
+    rng, options = np.random.default_rng(seed), RunOptions.checked(num_threads=1)
+    models = Model.checked(growth=scenario.growth), Model(fit_growth=True)
+    data = (scenario.draw(rng, phased=index % 2 == 0) for index in range(SETS))
+    return zip(
+        *([fit_spectrum(each, model, options, 0.95) for model in models] for each in data), strict=True
+    )
+
+
+def constant(seed, scenario):
+    known, both = by_spectrum(scenario, seed)
+    false_growth = percent([fit.p_value <= 0.05 for fit in both])
+    return scenario, scenario.ratio, *of_theta(known, scenario.theta), false_growth
+
+
+def growing(seed, scenario):
+    _, fits = by_spectrum(scenario, seed)
+    paces = np.minimum(np.log1p([(fit.growth, *fit.growth_interval) for fit in fits]), MAX_PACE)
+    return (
+        scenario,
+        scenario.ratio,
+        covered([fit.interval for fit in fits], scenario.theta),
+        covered([fit.growth_interval for fit in fits], scenario.growth),
+        width(paces[:, 0], paces[:, 1:]),
+        percent([fit.p_value <= 0.05 for fit in fits]),
+    )
+
+
+def by_default(seed, scenario):
+    rng, fits, false_growth, methods = np.random.default_rng(seed), [], [], Counter()
+    for index in range(DEFAULT_SETS):
+        data, run = scenario.draw(rng, phased=True), {"random_seed": index, "num_threads": 1}
+        try:
+            fits.append(co.mle(data, **run))
+        except co.ConflictError:
+            methods["asked"] += 1
+            continue
+        methods[fits[-1].method if fits[-1].method in ("spectrum", "mcmc") else "likelihood"] += 1
+        false_growth.append(co.mle(data, fit_growth=True, **run).p_value <= 0.05)
+    shares = ", ".join(f"{name} {times / DEFAULT_SETS:.0%}" for name, times in methods.most_common())
+    return scenario, scenario.ratio, *of_theta(fits, scenario.theta), percent(false_growth), shares
 
 
 if __name__ == "__main__":
-    sets, name = int(sys.argv[1]) if sys.argv[1:] else 400, sys.argv[2] if sys.argv[2:] else "main"
-    print(
-        "scenario | bias of θ | covered | width | θ covered with growth | growth covered | width | p ≤ 0.05"
+    header = ["Loci", "ρ/θ", "Bias of θ", "Covered", "Width", "False growth"]
+    table(header, (constant(*each) for each in enumerate(CONSTANT)))
+    table(
+        ["Loci, with a growth of 10", "ρ/θ", "θ covered", "Growth covered", "Its width", "Growth found"],
+        (growing(*each) for each in enumerate(GROWING, 100)),
     )
-    for seed, scenario in enumerate(STUDIES[name]):
-        study(scenario, sets, seed)
+    table(
+        ["Loci, with no options", *header[1:], "Methods"],
+        (by_default(*each) for each in enumerate(DEFAULT, 200)),
+    )
