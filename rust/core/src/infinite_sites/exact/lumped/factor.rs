@@ -9,9 +9,9 @@ use crate::{Control, Result};
 pub enum Kind {
     /// An explicit gap closes.
     Close,
-    /// A child joins an explicit lineage of its pool.
+    /// A child joins its pool. The anonymous gap that this singles out, if there is one, has closed.
     Mutate,
-    /// A child joins an anonymous gap of its pool, which is thereby known to be open and becomes explicit.
+    /// A child joins its pool, and the anonymous gap that this singles out is open. It becomes explicit.
     Mark,
     /// A subtree's last lineage leaves for a pool that is not part of this factor.
     Leave,
@@ -57,36 +57,40 @@ pub struct Own {
     pub anonymous: u32,
 }
 
+/// With more children than this, a pool has so many states that long rows may cost more than lumping saves.
+const POLYTOMY: usize = 24;
+
 impl Own {
-    /// Each join may mark a gap, so lumping pays only where gaps outnumber the children.
     pub fn new(samples: usize, children: usize) -> Own {
-        let lineages = if samples > 2 * children { 1 } else { samples };
+        let is_lumped = children <= POLYTOMY || samples > 2 * children;
+        let lineages = if is_lumped { samples.min(1) } else { samples };
         Own { lineages: lineages as u32, anonymous: (samples - lineages) as u32 }
     }
 
-    /// The pool's states after that many joins, as (marked gaps, explicit lineages), in the order of time.
-    pub fn states(self, joined: u32) -> impl Iterator<Item = (u32, u32)> {
-        let most = self.lineages + joined;
-        (0..=joined.min(self.anonymous))
-            .flat_map(move |marked| (most.min(1)..=most + marked).rev().map(move |l| (marked, l)))
+    /// The gaps that are still anonymous after that many joins, each of which singles one out.
+    pub fn anonymous_after(self, joined: u32) -> u32 {
+        self.anonymous.saturating_sub(joined)
     }
 
-    /// The place of a state among [`Own::states`].
-    pub fn place(self, joined: u32, marked: u32, lineages: u32) -> u32 {
-        let most = self.lineages + joined;
-        marked * most + marked * marked.saturating_sub(1) / 2 + most + marked - lineages
+    fn most_lineages(self, joined: u32) -> u32 {
+        self.lineages + joined + joined.min(self.anonymous)
     }
 
-    /// The ways in which a child can join the pool in a state: (the place of the next state, ways, kind).
-    pub fn joins(
-        self,
-        joined: u32,
-        (marked, lineages): (u32, u32),
-    ) -> impl Iterator<Item = (u32, u32, Kind)> {
-        let plain = (self.place(joined + 1, marked, lineages + 1), lineages + 1, Kind::Mutate);
-        let marking =
-            || (self.place(joined + 1, marked + 1, lineages + 2), self.anonymous - marked, Kind::Mark);
-        std::iter::once(plain).chain((marked < self.anonymous).then(marking))
+    /// The explicit lineages that the pool may have after that many joins, in the order of time.
+    pub fn states(self, joined: u32) -> impl ExactSizeIterator<Item = u32> {
+        let most = self.most_lineages(joined);
+        (most.min(1)..most + 1).rev()
+    }
+
+    /// The ways in which a child can join the pool: (the next state's place among [`Own::states`], ways, kind).
+    ///
+    /// A join has a way for each lineage and one more. The anonymous gaps are exchangeable, so the one that is
+    /// singled out stands for them all: if it is open, it counts as many times as there are such gaps.
+    pub fn joins(self, joined: u32, lineages: u32) -> impl Iterator<Item = (u32, u32, Kind)> {
+        let (most, anonymous) = (self.most_lineages(joined + 1), self.anonymous_after(joined));
+        let closed = (most - (lineages + 1), lineages + 1, Kind::Mutate);
+        let open = || (most - (lineages + 2), lineages + 1 + anonymous, Kind::Mark);
+        std::iter::once(closed).chain((anonymous > 0).then(open))
     }
 }
 
@@ -201,12 +205,12 @@ impl Factor {
     pub fn pool(&self, own: Own, control: &Control) -> Result<(Factor, Vec<u32>)> {
         let mut firsts = vec![0];
         for below in &self.skeletons {
-            firsts.push(firsts[firsts.len() - 1] + own.states(below.left).count() as u32);
+            firsts.push(firsts[firsts.len() - 1] + own.states(below.left).len() as u32);
         }
         let mut pool = Factor::empty();
         for (index, &below) in self.skeletons.iter().enumerate() {
             control.check()?;
-            for (place, (marked, lineages)) in (0..).zip(own.states(below.left)) {
+            for (place, lineages) in (0..).zip(own.states(below.left)) {
                 if lineages > 1 {
                     pool.moves.push(Move {
                         to: firsts[index] + place + 1,
@@ -218,13 +222,13 @@ impl Factor {
                     let first = firsts[step.to as usize];
                     let join = |(place, ways, kind)| Move { to: first + place, ways: step.ways * ways, kind };
                     match step.kind {
-                        Kind::Leave => pool.moves.extend(own.joins(below.left, (marked, lineages)).map(join)),
+                        Kind::Leave => pool.moves.extend(own.joins(below.left, lineages).map(join)),
                         _ => pool.moves.push(Move { to: first + place, ..step }),
                     }
                 }
                 pool.push(
                     Skeleton { left: 0, ..below }
-                        + Skeleton { anonymous: own.anonymous - marked, lineages, left: 0 },
+                        + Skeleton { anonymous: own.anonymous_after(below.left), lineages, left: 0 },
                 );
             }
         }

@@ -86,14 +86,12 @@ impl Sizes {
     /// The pool that has these children.
     pub fn pool(&self, own: Own) -> Size {
         let run = |joined: usize| {
-            let (most, marks) =
-                (f64::from(own.lineages) + joined as f64, f64::from(own.anonymous).min(joined as f64));
-            let skeletons = (marks + 1.0) * (most.max(1.0) + marks / 2.0);
-            let marked = marks * (marks + 1.0) * (most / 2.0 + (2.0 * marks + 1.0) / 6.0);
+            let skeletons = own.states(joined as u32).len() as f64;
+            let anonymous = f64::from(own.anonymous_after(joined as u32));
             Size {
                 skeletons,
-                anonymous: skeletons * f64::from(own.anonymous) - marked,
-                moves: skeletons * (1.0 + marks.min(1.0)),
+                anonymous: skeletons * anonymous,
+                moves: skeletons * (1.0 + anonymous.min(1.0)),
             }
         };
         self.0
