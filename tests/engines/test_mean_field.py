@@ -63,6 +63,50 @@ def test_errors_are_standard_normal_over_seeds(ancestral, branches, root, theta)
     assert_standard_normal(scores(sample, theta, oracles.log_likelihood(sample, theta)))
 
 
+@pytest.mark.parametrize(
+    ("ancestral", "branches", "theta"),
+    [
+        pytest.param(2500, [(1, 400), (2, 90), (1, 7), (3, 1)], 1.5, id="the pace matters"),
+        pytest.param(4, [(1, count) for count in range(1, 11)], 4, id="candidates in a polytomy"),
+        pytest.param(0, [(1, count) for count in range(1, 11)], 4, id="and with no sequence of its own"),
+    ],
+)
+def test_changing_the_waits_and_choosing_among_candidates_leave_no_bias(ancestral, branches, theta):
+    sample = from_branches(ancestral, branches)
+    truth = co.likelihood(sample, theta, method="exact").log_likelihood
+    runs = [estimate(sample, theta, seed, draws=4_000_000 // (sample.n + 100)) for seed in range(4)]
+    errors = [(run.log_likelihood - truth) / run.standard_error for run in runs]
+    assert abs(np.mean(errors)) < 4 / math.sqrt(len(errors))
+
+
+def test_the_share_of_draws_that_count_stays_high_in_a_large_sample():
+    run = estimate(simulated(5000, 5, 1), 5, 1, draws=1024)
+    assert run.ess > 0.4 * run.draws
+
+
+@pytest.mark.parametrize("growth", [0, 20])
+def test_changed_waits_give_the_right_times(growth):
+    """Without variation, a genealogy from the prior has the weight exp(−θ · its length)."""
+    n, theta, repeats = 200, 2, 40_000
+    lineages = np.arange(n, 1, -1)
+    clocks = np.cumsum(
+        np.random.default_rng(1).exponential(size=(repeats, n - 1)) / lineages / (lineages - 1), 1
+    )
+    times = np.log1p(growth * clocks) / growth if growth else clocks
+    weights = np.exp(-theta * (times.sum(axis=1) + times[:, -1]))
+    tmrca = np.average(times[:, -1], weights=weights)
+    error = np.linalg.norm(weights * (times[:, -1] - tmrca)) / weights.sum()
+
+    sample = co.Sample([[0]], counts=[n])
+    run = estimate(sample, theta, 1, growth=growth, draws=repeats)
+    prior_error = weights.std() / weights.mean() / math.sqrt(repeats)
+    assert abs(run.log_likelihood - math.log(weights.mean())) < 4 * math.hypot(
+        run.standard_error, prior_error
+    )
+    found = co.mean(sample, theta, lambda batch: batch.tmrca, growth=growth, draws=repeats, random_seed=1)
+    assert abs(found.mean - tmrca) < 4 * math.hypot(found.standard_error, error)
+
+
 def test_errors_are_standard_normal_on_a_large_star_with_an_unknown_root(shared):
     sample = co.read(shared / "trees/star_n150.txt", root="unknown")
     truth = estimate(sample, 35, 1000, standard_error=0.0007)

@@ -1,5 +1,6 @@
 //! The events of a batch of draws, laid out so that each loop runs across draws.
 
+use super::candidates::Candidates;
 use super::grid::Grid;
 use crate::support::lanes::{LANES, Lanes, max};
 
@@ -56,14 +57,17 @@ impl Actor {
         Actor(u64::from(visit) | (block as u64) << 32 | (change as u64) << 48)
     }
 
+    #[inline(always)]
     pub fn visit(self) -> usize {
         self.0 as u32 as usize
     }
 
+    #[inline(always)]
     pub fn block(self) -> u16 {
         (self.0 >> 32) as u16
     }
 
+    #[inline(always)]
     pub fn change(self) -> i32 {
         (self.0 as i64 >> 48) as i32
     }
@@ -93,6 +97,8 @@ pub struct Batch {
     pub actors: Vec<[Actor; LANES]>,
     /// By time: the tally of the event's pool just after it.
     pub tallies: Vec<[u32; LANES]>,
+    /// By time: when the event happened, once its wait has been changed to the model's pace.
+    pub times: Vec<Lanes>,
     /// The slots that each draw has filled.
     pub used: Vec<u32>,
     /// The visits to each shape.
@@ -100,6 +106,10 @@ pub struct Batch {
     /// For each visit with events, numbered as in [`Actor::visit`]: its shape, and its running tally.
     pub shapes: Vec<u32>,
     pub running: Vec<u32>,
+    /// For each shape, the sum over its visits of how far their candidates' weights disagreed.
+    pub disagreements: Vec<f64>,
+    /// Working space for the walk.
+    pub candidates: Candidates,
 }
 
 impl Batch {
@@ -109,11 +119,14 @@ impl Batch {
         self.keys.resize(length, Lanes::default());
         self.actors.resize(length, Default::default());
         self.tallies.resize(length, Default::default());
+        self.times.resize(length, Lanes::default());
         for tile in self.keys.chunks_mut(self.rows) {
             tile[events..].fill(Lanes([f64::MAX; LANES]));
         }
         self.visits.resize_with(shapes, Vec::new);
         self.visits.iter_mut().for_each(Vec::clear);
+        self.disagreements.clear();
+        self.disagreements.resize(shapes, 0.0);
         self.used.clear();
         self.used.resize(draws, 0);
         self.shapes.clear();

@@ -7,7 +7,7 @@ use crate::support::lanes::LANES;
 
 #[derive(Debug, Clone)]
 pub struct Crowding {
-    older: Vec<f64>,
+    pub older: Vec<f64>,
     gaps: f64,
 }
 
@@ -50,6 +50,11 @@ impl Crowding {
         let n = sample_size as f64;
         let older = grid.hazards.iter().map(|hazard| (n - 1.0) / (1.0 + n * hazard / 2.0)).collect();
         Crowding { older, gaps: n - 1.0 }
+    }
+
+    /// The share of the gaps that are open at each node.
+    pub fn open_shares(&self) -> Vec<f64> {
+        self.older.iter().map(|older| older / self.gaps).collect()
     }
 
     /// The log intensity with which any one gap closes at each node.

@@ -3,12 +3,12 @@
 use rand::seq::SliceRandom;
 
 use super::MeanField;
-use super::batch::{Batch, Keys, Visit, is_join, slot};
+use super::batch::{Batch, Visit, is_join, slot};
 use crate::infinite_sites::importance::sampler::{Draws, Event};
-use crate::support::lanes::{LANES, exp};
+use crate::support::lanes::LANES;
 use crate::support::random::Rng;
 
-/// Lists one value for each event of a kind, of which a draw has `each`: `value` gets its key, and the
+/// Lists one value for each event of a kind, of which a draw has `each`: `value` gets its time, and the
 /// coalescences before it.
 #[inline(always)]
 fn list<T: Copy + Default>(
@@ -23,9 +23,10 @@ fn list<T: Copy + Default>(
     out.resize(batch.used.len() * each + 1, T::default());
     for draw in 0..batch.used.len() {
         let (mut next, mut closed) = (draw * each, 0);
-        for keys in &batch.keys[draw / LANES * batch.rows..][..model.events] {
+        let first = draw / LANES * batch.rows;
+        for (keys, times) in batch.keys[first..][..model.events].iter().zip(&batch.times[first..]) {
             let key = keys.0[draw % LANES];
-            out[next] = value(key, closed);
+            out[next] = value(in_4n_generations(times.0[draw % LANES]), closed);
             next += usize::from(is_join(key) == joins);
             closed += u32::from(!is_join(key));
         }
@@ -39,18 +40,11 @@ pub fn list_lineages(model: &MeanField, batch: &Batch, draws: &mut Draws) {
 }
 
 pub fn list_times(model: &MeanField, batch: &Batch, draws: &mut Draws) {
-    list(model, batch, false, model.target.sample_size - 1, &mut draws.coalescence_times, |key, _| key);
-    to_times(model, &mut draws.coalescence_times);
+    list(model, batch, false, model.target.sample_size - 1, &mut draws.coalescence_times, |time, _| time);
 }
 
-/// From keys to 4N generations.
-#[multiversion::multiversion(targets = "simd")]
-fn to_times(model: &MeanField, keys: &mut [f64]) {
-    let (codec, grid) = (Keys::new(&model.grid), &model.grid);
-    let (start, step) = (grid.log_start, grid.step);
-    for key in keys {
-        *key = exp(start + step * codec.position(*key)) / 2.0;
-    }
+fn in_4n_generations(time: f64) -> f64 {
+    time / 2.0
 }
 
 /// Lists the events. Identical subtrees were drawn as one shape, so they go to their nodes at random.
@@ -93,12 +87,10 @@ pub fn list_events(model: &MeanField, batch: &Batch, rng: &mut Rng, draws: &mut 
         }
     }
 
-    let mut times = vec![0.0; events];
     for draw in 0..draws.roots.len() {
-        let keys = &batch.keys[draw / LANES * batch.rows..];
-        times.iter_mut().zip(keys).for_each(|(time, keys)| *time = keys.0[draw % LANES]);
-        to_times(model, &mut times);
-        draws.events.extend(batch.history(draw, events).zip(&times).map(|((key, actor, _), &time)| {
+        let rows = &batch.times[draw / LANES * batch.rows..];
+        let times = rows.iter().map(|row| in_4n_generations(row.0[draw % LANES]));
+        draws.events.extend(batch.history(draw, events).zip(times).map(|((key, actor, _), time)| {
             let (pool, child) = (nodes[actor.visit()], edges[draw * events + slot(key)].0);
             Event { node: if is_join(key) { child } else { pool }, into: pool, time }
         }));

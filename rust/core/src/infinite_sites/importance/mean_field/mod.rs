@@ -3,17 +3,20 @@
 //! Each mutation founds a *pool*, the lineages whose newest mutation it is. Going back, a pool gains a lineage
 //! when a child pool *joins* it, and each coalescence closes one of the *gaps* between its lineages. Pools
 //! interact only through the number of lineages in all. With that replaced by its mean, the likelihood
-//! factors over the gene tree into tables that can be sampled. `docs/methods.md` has the formulas.
+//! factors over the gene tree into tables that can be sampled. Two steps mend what that leaves out: a choice
+//! among `candidates` within a pool, and a change of `pace` in the whole. `docs/methods.md` has the formulas.
 //!
 //! Within this module, time is in 2N generations.
 
 mod batch;
 mod block;
+mod candidates;
 mod crowding;
 mod density;
 mod front;
 mod genealogy;
 mod grid;
+mod pace;
 mod pilot;
 mod pool;
 mod tables;
@@ -32,6 +35,7 @@ use crate::{Control, Result};
 use batch::Batch;
 use crowding::Crowding;
 use grid::Grid;
+use pace::{Pace, Remaining};
 use pilot::Pilot;
 use pool::Pool;
 use tables::Tables;
@@ -48,6 +52,10 @@ pub struct MeanField {
     log_constant: f64,
     grid: Grid,
     crowding: Crowding,
+    pace: Pace,
+    /// At each node, the log intensity of one gap's closing, and for each shape the log mass that is done.
+    log_gap: Vec<f64>,
+    log_masses: Vec<Vec<f64>>,
     /// Children's pools come before their parents'.
     pools: Vec<Pool>,
     /// For each shape, its pool, and the child that it leaves out of it.
@@ -92,6 +100,8 @@ impl MeanField {
             );
             hosts.extend(shape.part_of.is_none().then_some(shape));
         }
+        let crowding = Crowding::new(&grid, sample_size);
+        let open = crowding.open_shares();
         let mut rooted = MeanField {
             tree: tree.clone(),
             target: Target { theta, growth, sample_size, mutations },
@@ -99,9 +109,12 @@ impl MeanField {
             log_constant: (2..=sample_size).map(|k| (k as f64 / 2.0).ln()).sum::<f64>()
                 + (mutations + 1) as f64 * grid.mutation.ln()
                 + (events + 1) as f64 * grid.step.ln(),
-            crowding: Crowding::new(&grid, sample_size),
+            crowding,
+            pace: Pace::new(grid.len()),
+            log_gap: vec![],
+            log_masses: vec![vec![]; uses.len()],
             uses,
-            pools: hosts.par_iter().map(|shape| Pool::new(shape, grid.len())).collect(),
+            pools: hosts.par_iter().map(|shape| Pool::new(shape, &open)).collect(),
             origins: Tables::new(classes.len(), grid.len()),
             origin_of,
             shapes,
@@ -113,7 +126,8 @@ impl MeanField {
 
     /// Fills every table from the present fields. Pools of one height do not depend on each other.
     fn tabulate(&mut self, control: &Control) -> Result<()> {
-        let (grid, log_gap) = (&self.grid, self.crowding.log_gap(&self.grid));
+        self.log_gap = self.crowding.log_gap(&self.grid);
+        let (grid, log_gap, done) = (&self.grid, &self.log_gap, &mut self.log_masses);
         let (mut heights, mut users) = (vec![0; self.pools.len()], vec![vec![]; self.pools.len()]);
         for (index, (shape, &(pool, without))) in self.shapes.all.iter().zip(&self.uses).enumerate() {
             let above_children = shape.children.iter().map(|&(child, _)| heights[self.uses[child].0] + 1);
@@ -122,11 +136,10 @@ impl MeanField {
         }
         let mut pools: Vec<_> = heights.into_iter().zip(self.pools.iter_mut().zip(users)).collect();
         pools.sort_by_key(|&(height, _)| height);
-        let mut done = vec![vec![]; self.uses.len()];
         for level in pools.chunk_by_mut(|a, b| a.0 == b.0) {
             let filled = level.par_iter_mut().map(|(_, (pool, users))| {
                 control.check()?;
-                pool.tabulate(grid, &log_gap, &done);
+                pool.tabulate(grid, log_gap, done);
                 Ok(users
                     .iter()
                     .map(|&(shape, without)| (shape, pool.log_mass(without, grid.len())))
@@ -147,6 +160,11 @@ impl MeanField {
         draws.log_weights.resize(draws.roots.len(), 0.0);
         walk::walk(self, &draws.roots, rng, batch, &mut draws.log_weights);
         density::add_target(self, batch, illegal, &mut draws.log_weights);
+    }
+
+    /// What a genealogy has before its first event.
+    fn whole(&self) -> Remaining {
+        Remaining { lineages: self.target.sample_size as f64, mutations: self.target.mutations as f64 }
     }
 
     /// The shapes in which anything happens, parents first.

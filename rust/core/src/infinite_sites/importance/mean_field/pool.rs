@@ -9,6 +9,9 @@ use crate::tree::Shape;
 /// With more children than this the base takes the lightest, which join first and crowd each other most.
 const POLYTOMY: usize = 6;
 
+/// Unless the pool has so many sequences for each child, since a field stands well for such a crowd.
+const CROWD: usize = 5;
+
 /// With up to this many sequences, the base takes the pool's own gaps before any child.
 const FEW_SAMPLES: usize = 100;
 
@@ -16,6 +19,8 @@ const FEW_SAMPLES: usize = 100;
 pub struct Pool {
     /// The base comes first. Each other block is one child or one gap, in some number of copies.
     pub blocks: Vec<Block>,
+    /// How many histories are drawn at each visit, of which one is kept.
+    pub candidates: usize,
 }
 
 /// A block as one shape uses it.
@@ -61,19 +66,19 @@ pub fn bytes_per_node(shape: &Shape) -> usize {
 
 impl Pool {
     /// A pool whose base holds only what it must: the lineage that survives.
-    pub fn new(shape: &Shape, nodes: usize) -> Pool {
-        let single = |is_base, copies, own, child: Option<usize>| {
-            Block::new(
-                is_base,
-                copies,
-                own,
-                Vec::from_iter(child.map(|c| (c, 1))),
-                Fields::at_start(own, nodes),
-            )
+    ///
+    /// `open` is a first guess at the chance that a gap of the sample is still open at each node.
+    pub fn new(shape: &Shape, open: &[f64]) -> Pool {
+        let single = |is_base: bool, copies, own, child: Option<usize>| {
+            let mut fields = Fields::at_start(own, open.len());
+            if own > 0 && !is_base {
+                fields.lineages.copy_from_slice(open);
+            }
+            Block::new(is_base, copies, own, Vec::from_iter(child.map(|c| (c, 1))), fields)
         };
         let mut waiting: Vec<_> =
             shape.children.iter().map(|&(child, members)| (Some(child), members)).collect();
-        if shape.num_children() > POLYTOMY {
+        if shape.num_children() > POLYTOMY && shape.samples <= CROWD * shape.num_children() {
             waiting.reverse();
         }
         if shape.samples > 0 {
@@ -86,7 +91,7 @@ impl Pool {
         let mut blocks = vec![single(true, 1, own(waiting[survivor].0), waiting[survivor].0)];
         waiting.retain(|&(_, copies)| copies > 0);
         blocks.extend(waiting.into_iter().map(|(child, copies)| single(false, copies, own(child), child)));
-        Pool { blocks }
+        Pool { blocks, candidates: 1 }
     }
 
     /// Whether the blocks see each other through fields. Gaps alone are independent as they are.
