@@ -87,6 +87,13 @@ def test_a_deep_split_puts_the_estimate_on_the_boundary():
     assert (fit.growth, fit.growth_interval[0], fit.p_value) == (0, 0, 1)
 
 
+def test_a_profile_that_falls_at_once_is_still_interpolated():
+    loci = [pair(0), pair(0), pair(0), pair(40)] * 15
+    fit = co.mle(loci, fit_growth=True, draws=300, random_seed=7)
+    assert (fit.growth, fit.growth_interval[0]) == (0, 0)
+    assert 0 < fit.growth_interval[1] < 0.2
+
+
 @pytest.mark.parametrize("method", ["exact", "sd", "egt", "huw"])
 def test_methods_without_growth_say_so(method):
     with pytest.raises(co.InputError, match="cannot handle growth"):
@@ -166,7 +173,6 @@ def test_rough_slices_on_the_way_leave_the_joint_estimate_as_it_is(monkeypatch):
     sample = oracles.simulated(40, 150, seed=2, growth=300)
     plain = co.mle(sample, fit_growth=True, random_seed=1)
     monkeypatch.setattr("coalescent.inference.profile.SCOUTED_EVENTS", 0)
-    monkeypatch.setattr("coalescent.inference.profile.SCOUTED_SHARE", 2)
     scouted = co.mle(sample, fit_growth=True, random_seed=2)
     assert scouted.standard_error < 0.012
     assert abs(scouted.log_likelihood - plain.log_likelihood) < 4 * math.hypot(0.01, 0.01)

@@ -1,14 +1,15 @@
 """The likelihood over many θ from few sets of draws, and its maximum."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from coalescent import _core
 from coalescent._util.arrays import Floats
 from coalescent._util.spline import Spline
-from coalescent.engines.importance.runs import Runner, errors_of
+from coalescent.engines.importance.runs import Runner, estimates_of
 from coalescent.engines.protocols import Estimates
 
 # A set of draws serves the θ at which reweighting keeps this share of its own ESS.
@@ -50,8 +51,23 @@ class Anchor:
             return float(np.interp(-KEPT_ESS, -kept, self.log_thetas[outward]))
 
         low, high = edge(slice(_STEPS.size, None, -1)), edge(slice(_STEPS.size, None))
-        own, most = math.log(self.proposal.theta), GROWING_REACH if self.proposal.growth else math.inf
-        return max(low, own - most), min(high, own + most)
+        if self.proposal.growth == 0:
+            return low, high
+        own = math.log(self.proposal.theta)
+        return max(low, own - GROWING_REACH), min(high, own + GROWING_REACH)
+
+
+class Stretch(NamedTuple):
+    """A run of θ that are still to do, by their indices, and the ln θ near which to anchor it."""
+
+    start: int
+    stop: int
+    aim: float
+
+    def anchors_needed(self, logs: Floats, width: float) -> int:
+        """About how many it will take, if each reaches that ``width`` in ln θ."""
+        span = logs[self.stop - 1] - logs[self.start]
+        return min(self.stop - self.start, 1 + int(span / (0.8 * width)))
 
 
 def _draw(
@@ -60,13 +76,10 @@ def _draw(
     """The rows of `Estimates` for increasing θ, all from one run."""
     most = max(MAX_NODES, int(NODES_PER_LOG * math.log(thetas[-1] / thetas[0])))
     nodes = thetas if thetas.size <= most else np.geomspace(thetas[0], thetas[-1], most)
-    sampler = runner.run(proposal, nodes, share, focus)
-    logs, errors = np.log(nodes), errors_of(sampler)
-    slopes = sampler.step_errors / np.maximum(np.diff(logs), 1e-9)
-    rows = np.array([sampler.log_likelihood, errors, sampler.ess, [*slopes, *slopes[-1:]] or [0.0]])
+    rows = np.array(astuple(estimates_of(runner.run(proposal, nodes, share, focus), nodes)))
     if nodes is thetas:
         return rows
-    wanted = np.log(thetas)
+    logs, wanted = np.log(nodes), np.log(thetas)
     return np.array([Spline(logs, rows[0])(wanted), *(np.interp(wanted, logs, row) for row in rows[1:])])
 
 
@@ -77,6 +90,18 @@ def _middle(thetas: Floats) -> float:
 def estimate_from_one(runner: Runner, thetas: Floats) -> Estimates:
     """One set of draws for θ that lie close together, held to the standard error at their middle."""
     return Estimates(*_draw(runner, runner.fit(_middle(thetas)), thetas, None, _middle(thetas)))
+
+
+def estimate_patch(runner: Runner, thetas: Floats, growths: Floats) -> list[Estimates]:
+    """The same for each of a few growth rates, which begin with the model's own and lie close to it."""
+    sampler = runner.run(
+        runner.fit(_middle(thetas)),
+        np.tile(thetas, growths.size),
+        share=None,
+        focus=_middle(thetas),
+        growths=np.repeat(growths, thetas.size),
+    )
+    return [estimates_of(sampler, thetas, row * thetas.size) for row in range(growths.size)]
 
 
 def estimate_curve(
@@ -91,9 +116,9 @@ def estimate_curve(
     if thetas.size == 1 or not runner.adapts:
         proposal = anchor.proposal if anchor else runner.fit(_middle(thetas))
         return Estimates(*_draw(runner, proposal, thetas, share, focus))
-    logs, rows = np.log(thetas), np.empty((4, thetas.size))
-    # Stretches that are still to do, each with the ln θ near which to anchor it.
-    pending = [(0, thetas.size, float(logs[0] + logs[-1]) / 2)]
+    logs = np.log(thetas)
+    rows = np.empty((4, thetas.size))
+    pending = [Stretch(0, thetas.size, float(logs[0] + logs[-1]) / 2)]
     while pending:
         start, stop, aim = pending.pop()
         nearest = start + int(np.argmin(np.abs(logs[start:stop] - aim)))
@@ -102,11 +127,11 @@ def estimate_curve(
         first, last = np.clip(np.searchsorted(logs, [low - 1e-9, high + 1e-9]), start, stop).tolist()
         width = max(high - low, 1e-3)
         if first > start:
-            pending.append((start, first, logs[first - 1] - 0.35 * width))
+            pending.append(Stretch(start, first, logs[first - 1] - 0.35 * width))
         if last < stop:
-            pending.append((last, stop, logs[last] + 0.35 * width))
+            pending.append(Stretch(last, stop, logs[last] + 0.35 * width))
         if last > first:
-            later = sum(min(b - a, 1 + int((logs[b - 1] - logs[a]) / (0.8 * width))) for a, b, _ in pending)
+            later = sum(stretch.anchors_needed(logs, width) for stretch in pending)
             rows[:, first:last] = _draw(
                 runner, anchor.proposal, thetas[first:last], share / (1 + share * later), focus
             )

@@ -8,10 +8,16 @@ import numpy as np
 
 from coalescent._util.arrays import Floats
 from coalescent.engines.guess import watterson
-from coalescent.engines.importance.curves import Anchor, estimate_curve, estimate_from_one, locate
+from coalescent.engines.importance.curves import (
+    Anchor,
+    estimate_curve,
+    estimate_from_one,
+    estimate_patch,
+    locate,
+)
 from coalescent.engines.importance.proposals import build
 from coalescent.engines.importance.requests import LogWeightsRequest, Request
-from coalescent.engines.importance.runs import Runner, errors_of, verdicts
+from coalescent.engines.importance.runs import Runner, estimates_of, verdicts
 from coalescent.engines.importance.surfaces import estimate_surface
 from coalescent.engines.methods import name_of
 from coalescent.engines.options import Progress, RunOptions
@@ -32,10 +38,14 @@ class Gathered(NamedTuple):
 
 class Sampled:
     def __init__(self, data: Data, model: Model, options: RunOptions) -> None:
-        self._data, self._model, self.options = data, model, options
-        adapts, mutations = options.method == "mean-field", num_mutations(data)
-        # A step rule looks at every haplotype at every event.
-        events = (data.n + mutations) * (1 if adapts else 1 + mutations // 20)
+        self._data = data
+        self._model = model
+        self.options = options
+        adapts = options.method == "mean-field"
+        events = data.n + num_mutations(data)
+        if not adapts:
+            # A step rule looks at every haplotype at every event.
+            events *= 1 + num_mutations(data) // 20
         self._runner = Runner(partial(build, data, options.method), adapts, events, model, options)
         # Left by a guess for the next curve.
         self._anchor: Anchor | None = None
@@ -52,19 +62,24 @@ class Sampled:
 
     def gather(self, theta: float, request: Request) -> Gathered:
         sampler = self._runner.run(self._runner.fit(theta), np.array([theta]), request=request)
-        return Gathered(sampler.gathered(), verdicts(sampler)[0][0], sampler.ess[0])
+        widening, _ = verdicts(sampler)[0]
+        return Gathered(sampler.gathered(), widening, sampler.ess[0])
 
     def weigh(self, theta: float) -> tuple[Estimates, Floats]:
         """The estimate at one θ, and the log weights whose mean on the natural scale it is."""
         sampler = self._runner.run(self._runner.fit(theta), np.array([theta]), request=LogWeightsRequest())
-        rows = np.array([sampler.log_likelihood, errors_of(sampler), sampler.ess, [0.0]])
-        return Estimates(*rows), sampler.gathered()
+        return estimates_of(sampler, np.array([theta])), sampler.gathered()
 
     def curve(self, thetas: Floats, near: bool = False) -> Estimates:
         if near:
             return estimate_from_one(self._runner, thetas)
-        anchor, self._anchor = self._anchor, None
+        anchor = self._anchor
+        self._anchor = None
         return estimate_curve(self._runner, thetas, anchor)
+
+    def patch(self, thetas: Floats, growths: Floats) -> list[Estimates]:
+        """A curve for each growth rate, from one set of draws. All must lie near the model's, the first."""
+        return estimate_patch(self._runner, thetas, growths)
 
     def surface(self, thetas: Floats, growths: Floats) -> Estimates:
         return estimate_surface(self._runner, thetas, growths)
@@ -75,7 +90,8 @@ class Sampled:
         if not theta:
             return theta, spread
         self._anchor, curve = locate(self._runner, theta)
-        best, (low, high) = curve.argmax(), curve.crossings(0.5)
+        best = curve.argmax()
+        low, high = curve.crossings(0.5)
         return math.exp(best), min(max(best - low, high - best), 2 * spread)
 
     def scanner(self, drop: float, share: float) -> Scanner:

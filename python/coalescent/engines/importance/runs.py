@@ -14,6 +14,7 @@ from coalescent._util.progress import progress_bar
 from coalescent.engines.importance.reliability import judge
 from coalescent.engines.importance.requests import Request
 from coalescent.engines.options import STANDARD_ERROR, Progress, RunOptions
+from coalescent.engines.protocols import Estimates
 from coalescent.errors import UnreliableError
 from coalescent.models.model import Model
 
@@ -25,6 +26,8 @@ MAX_EVENTS = 10**9
 MAX_DRAWS = 400_000
 # What a draw costs beyond its events, in events.
 DRAW_OVERHEAD = 30
+# Before it gives up, it tries once more with so many times the set-up.
+SECOND_EFFORT = 4
 
 CALLBACK_SECONDS = 0.2
 
@@ -44,9 +47,23 @@ def verdicts(sampler: _core.Sampler, which: slice = slice(None)) -> list[tuple[f
     return [judge(ess, sampler.draws, tail) for ess, tail in pairs]
 
 
-def errors_of(sampler: _core.Sampler) -> Floats:
+def errors_of(sampler: _core.Sampler, which: slice = slice(None)) -> Floats:
     """The standard errors, widened where the weights have a heavy tail."""
-    return np.multiply(sampler.standard_error, [factor for factor, _ in verdicts(sampler)])
+    return np.multiply(sampler.standard_error[which], [factor for factor, _ in verdicts(sampler, which)])
+
+
+def estimates_of(sampler: _core.Sampler, thetas: Floats, first: int = 0) -> Estimates:
+    """The estimates at these increasing θ, which are the sampler's points from the ``first`` on."""
+    points = slice(first, first + thetas.size)
+    steps = np.array(sampler.step_errors[first : points.stop - 1]) / np.maximum(np.diff(np.log(thetas)), 1e-9)
+    # The last θ has no step of its own, and takes the one that leads to it.
+    slope_errors = np.append(steps, steps[-1] if steps.size else 0.0)
+    return Estimates(
+        np.array(sampler.log_likelihood[points]),
+        errors_of(sampler, points),
+        np.array(sampler.ess[points]),
+        slope_errors,
+    )
 
 
 def _standing(sampler: _core.Sampler) -> tuple[float, float, str | None]:
@@ -54,7 +71,8 @@ def _standing(sampler: _core.Sampler) -> tuple[float, float, str | None]:
     watched = slice(None) if sampler.watched is None else slice(sampler.watched, sampler.watched + 1)
     widenings, reasons = zip(*verdicts(sampler, watched), strict=True)
     error = float(np.max(np.multiply(sampler.standard_error[watched], widenings)))
-    return error, max(widenings), next(filter(None, reasons), None)
+    doubts = [reason for reason in reasons if reason is not None]
+    return error, max(widenings), doubts[0] if doubts else None
 
 
 class Runner:
@@ -64,8 +82,12 @@ class Runner:
     """
 
     def __init__(self, build: Builder, adapts: bool, events: int, model: Model, options: RunOptions) -> None:
-        self._build, self.adapts, self._model = build, adapts, model
-        self._budget, self._seed, self._threads = options.budget, options.seed, options.threads
+        self._build = build
+        self.adapts = adapts
+        self._model = model
+        self._budget = options.budget
+        self._seed = options.seed
+        self._threads = options.threads
         self._callback = options.callback
         self._most_draws = max(MAX_DRAWS, MAX_EVENTS // (events + DRAW_OVERHEAD))
         self._seeds_used = 0
@@ -74,7 +96,8 @@ class Runner:
         self.setup_seconds = 0.0
         self.doubts: list[str] = []
         # The draws and seconds at which the present budget began.
-        self._begun = (0, 0.0)
+        self._earlier_draws = 0
+        self._earlier_seconds = 0.0
         # Of the latest run.
         self.trace: tuple[Progress, ...] = ()
 
@@ -86,9 +109,11 @@ class Runner:
 
     def renew(self) -> None:
         """A search that must look again would otherwise have one draw to do it with."""
-        drawn, spent = self.draws - self._begun[0], self.seconds - self._begun[1]
+        drawn = self.draws - self._earlier_draws
+        spent = self.seconds - self._earlier_seconds
         if drawn >= (self._budget.draws or math.inf) or spent >= (self._budget.seconds or math.inf):
-            self._begun = (self.draws, self.seconds)
+            self._earlier_draws = self.draws
+            self._earlier_seconds = self.seconds
 
     def _next_seed(self) -> int:
         # An odd step of about 2^64 / φ keeps the runs of neighbouring seeds apart.
@@ -139,18 +164,20 @@ class Runner:
         """
         watched = None if focus is None else int(np.argmin(np.abs(thetas - focus)))
         with progress_bar(f"sampling at θ = {proposal.theta:.4g}") as progress:
-            for effort in (1, 4) if self.adapts else (1,):
-                proposal = proposal if effort == 1 else self.fit(proposal.theta, effort, proposal.growth)
+            for effort in (1, SECOND_EFFORT) if self.adapts else (1,):
+                if effort > 1:
+                    proposal = self.fit(proposal.theta, effort, proposal.growth)
                 sampler = self._sampler(proposal, thetas, growths, watched, request)
                 draw = partial(self._draw, sampler, progress)
-                reason = (
-                    self._spend(sampler, draw, share)
-                    if self._budget.is_fixed
-                    else self._persist(sampler, draw)
-                )
+                if self._budget.is_fixed:
+                    reason = self._spend(sampler, draw, share)
+                else:
+                    reason = self._persist(sampler, draw)
                 if reason is None or self._budget.is_fixed:
-                    self.draws, self.seconds = self.draws + sampler.draws, self.seconds + sampler.seconds
-                    self.doubts.extend(filter(None, [reason]))
+                    self.draws += sampler.draws
+                    self.seconds += sampler.seconds
+                    if reason is not None:
+                        self.doubts.append(reason)
                     self.trace = trace(sampler)
                     return sampler
                 self.setup_seconds += sampler.seconds
@@ -168,31 +195,30 @@ class Runner:
         error: float | None,
     ) -> None:
         """Runs to a stop, pausing for the callback if there is one. A pause changes no draw."""
+        if self._callback is None:
+            sampler.run(draws, seconds, error, self._threads, progress)
+            return
         while True:
-            told, pause = (
-                sampler.draws,
-                math.inf if self._callback is None else sampler.seconds + CALLBACK_SECONDS,
-            )
-            sampler.run(
-                draws, min(seconds, pause), error, self._threads, progress if self._callback is None else None
-            )
-            if self._callback:
-                for point in trace(sampler):
-                    if point.draws > told:
-                        self._callback(point)
+            told = sampler.draws
+            pause = sampler.seconds + CALLBACK_SECONDS
+            sampler.run(draws, min(seconds, pause), error, self._threads, None)
+            for point in trace(sampler):
+                if point.draws > told:
+                    self._callback(point)
             if sampler.seconds < pause or sampler.seconds >= seconds:
                 return
 
     def _spend(self, sampler: _core.Sampler, draw: Draw, share: float | None) -> str | None:
-        draws, seconds = self._budget.draws, self._budget.seconds
-        drawn = self.draws - self._begun[0]
-        spent = self.seconds - self._begun[1]
-        if self._budget.counts_setup:
-            spent += self.setup_seconds
-        if share is None:
-            share, drawn, spent = 1.0, 0, 0.0
-        draws = UNLIMITED if draws is None else max(1, round(share * (draws - drawn)))
-        draw(draws, math.inf if seconds is None else max(1e-9, share * (seconds - spent)), None)
+        """Draws for that share of what is left of a fixed budget. Returns any reason for doubt."""
+        draws = math.inf if self._budget.draws is None else self._budget.draws
+        seconds = math.inf if self._budget.seconds is None else self._budget.seconds
+        if share is not None:
+            spent = self.seconds - self._earlier_seconds
+            if self._budget.counts_setup:
+                spent += self.setup_seconds
+            draws = share * (draws - (self.draws - self._earlier_draws))
+            seconds = share * (seconds - spent)
+        draw(max(1, round(min(draws, UNLIMITED))), max(1e-9, seconds), None)
         return _standing(sampler)[2]
 
     def _persist(self, sampler: _core.Sampler, draw: Draw) -> str | None:
@@ -201,7 +227,8 @@ class Runner:
         stricter = STANDARD_ERROR / min(max(wanted, 1e-12), STANDARD_ERROR)
         most = min(UNLIMITED, int(self._most_draws * stricter**2))
         # A first stretch shows whether the rest is hopeless.
-        limit, goal = most // 16, wanted
+        limit = most // 16
+        goal = wanted
         while True:
             draw(limit, math.inf, goal)
             error, widening, reason = _standing(sampler)
@@ -210,6 +237,7 @@ class Runner:
             # An ESS near 1 caps the error near 1, so a loose goal would never look out of reach.
             if sampler.draws >= most or error * math.sqrt(sampler.draws / most) > 3 * min(wanted, 0.04):
                 return reason or f"the standard error is still {error:.2g} after {sampler.draws:,} draws"
-            limit, goal = most, 0.99 * wanted / widening
+            limit = most
+            goal = 0.99 * wanted / widening
             if error <= wanted:
                 draw(min(2 * sampler.draws, most), math.inf, None)

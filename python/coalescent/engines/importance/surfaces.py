@@ -15,7 +15,8 @@ def estimate_surface(runner: Runner, thetas: Floats, growths: Floats) -> Estimat
     """Takes the points in turn. Each that is still to do anchors a set of draws, which serves its
     neighbours too.
     """
-    rows, pending = np.zeros((4, thetas.size)), np.ones(thetas.size, bool)
+    rows = np.zeros((4, thetas.size))
+    pending = np.ones(thetas.size, bool)
     # θ moves the posterior about three times as fast as growth does.
     places = np.column_stack([3 * np.log(thetas), np.log1p(growths)])
     while pending.any():
@@ -25,12 +26,13 @@ def estimate_surface(runner: Runner, thetas: Floats, growths: Floats) -> Estimat
         # An anchor a little way in from the least θ serves more than one at the edge does.
         inward = slowest[thetas[slowest] <= 1.3 * thetas[slowest].min()]
         centre = inward[thetas[inward].argmax()]
-        near = waiting[np.argsort(np.hypot(*(places[waiting] - places[centre]).T), kind="stable")[:PROBED]]
+        distances = np.linalg.norm(places[waiting] - places[centre], axis=1)
+        near = waiting[np.argsort(distances, kind="stable")[:PROBED]]
         proposal = runner.fit(float(thetas[centre]), growth=float(growths[centre]))
         ess = np.array(runner.probe(proposal, thetas[near], growths[near]).ess)
-        served = near[
-            (ess >= KEPT_ESS * ess[0]) & (np.abs(np.log(thetas[near] / thetas[centre])) <= GROWING_REACH)
-        ]
+        is_in_reach = np.abs(np.log(thetas[near] / thetas[centre])) <= GROWING_REACH
+        served = near[is_in_reach & (ess >= KEPT_ESS * ess[0])]
         sampler = runner.run(proposal, thetas[served], served.size / waiting.size, growths=growths[served])
-        rows[:3, served], pending[served] = (sampler.log_likelihood, errors_of(sampler), sampler.ess), False
+        rows[:3, served] = sampler.log_likelihood, errors_of(sampler), sampler.ess
+        pending[served] = False
     return Estimates(*rows)
