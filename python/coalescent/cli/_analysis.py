@@ -56,6 +56,8 @@ def load_data(args: argparse.Namespace, name: str) -> Data:
 
 
 def _under_model(args: argparse.Namespace, sample: Sample) -> Data:
+    if sample.dates and args.model == "infinite-alleles":
+        raise InputError("the infinite-alleles model cannot use sampling dates; --dates none ignores them")
     return sample.alleles() if args.model == "infinite-alleles" else sample
 
 

@@ -6,14 +6,17 @@ from dataclasses import replace
 import numpy as np
 
 from coalescent._util.arrays import Floats
+from coalescent.engines.dated import STRAY_SHARE, WIDEST_THETA
 from coalescent.engines.finite_sites import Run
-from coalescent.engines.mcmc.likelihood import theta_curve
+from coalescent.engines.mcmc.likelihood import crossings, peak, theta_curve
 from coalescent.engines.protocols import Estimates, Scan, Scanner
 from coalescent.inference.tails import Rerun, follow_tail
 
 SHOWN_POINTS = 41
 # The draws tell the curve until it has fallen by about this much.
 KNOWN_DROP = 5
+# A maximum that is no higher than this above the curve's end is taken for noise.
+LEVEL_WITHIN = 0.2
 
 
 class Conditional:
@@ -27,6 +30,7 @@ class Conditional:
     def __init__(self, run: Run, rerun: Rerun | None = None) -> None:
         self.work, self._curve, self._ess = run.work, theta_curve(run.draws), run.draws.ess
         self._run, self._rerun = run, rerun
+        self.levels_off = run.calendar is not None and not run.rules_out_zero
 
     def curve(self, thetas: Floats, near: bool = False) -> Estimates:
         values, errors = self._curve(thetas)
@@ -45,6 +49,20 @@ class Conditional:
         mergers = sum(locus.tips - 1 for locus in self._run.loci)
         least = math.sqrt(1 / mergers + 1 / (self._run.mean_mutations + 1))
         return float(np.exp(np.median(logs))), max(float(logs.std()), least)
+
+    def open_scan(self, drop: float) -> Scan:
+        """For dated data whose likelihood levels off towards θ = 0, where the interval may then begin."""
+        drawn = np.log(self._run.draws.trace["theta"])
+        logs = np.linspace(np.quantile(drawn, STRAY_SHARE / 4), drawn.max(), 10 * SHOWN_POINTS)
+        estimates = self.curve(np.exp(logs))
+        # Few draws lie far below the rest, where the curve is level, so its values there are pooled.
+        is_low = logs <= max(drawn.max() - math.log(WIDEST_THETA), logs[0])
+        level = np.median(estimates.log_likelihood[is_low])
+        values = np.where(is_low, level, estimates.log_likelihood)
+        low, high = crossings(logs, values, values.max() - drop)
+        best = -math.inf if level > values.max() - LEVEL_WITHIN else peak(logs, values)
+        ends = -math.inf if low == logs[0] else low, high
+        return Scan(np.exp(logs), estimates, best, float(values.max()), ends)
 
     def scanner(self, drop: float, share: float) -> Scanner:
         def scan(low: float, high: float) -> Scan:

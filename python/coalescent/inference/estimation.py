@@ -196,7 +196,9 @@ def _draws_under(
 
 def _fit_theta(engine: LikelihoodEngine, provenance: Provenance, level: float, points: Floats | None) -> Fit:
     drop = interval_drop(level)
-    if provenance.data.mutations:
+    if isinstance(engine, Conditional) and engine.levels_off:
+        scan = engine.open_scan(drop)
+    elif provenance.data.mutations:
         scan = maximise(engine.scanner(drop, share=1.0 if points is None else 0.5))
     else:
         scan = upper_limit(engine, drop)

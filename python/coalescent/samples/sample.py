@@ -374,6 +374,11 @@ class Sample:
     def reading_notes(self) -> tuple[str, ...]:
         """The notes that hold for every model, and so for ``patterns``."""
         notes = self._alignment.notes + self._selection.notes
+        if self.dates_in_names:
+            notes += (
+                f"The names seem to end in dates, from {self.dates_in_names.span}, which were not used. Use "
+                "them with --dates names, or silence this with --dates none (in Python, dates=).",
+            )
         may_be_a_list = not (self.has_counts or self.random_sample or self.ploidy == 2)
         if may_be_a_list and self.has_complete_columns and self.n == len(self.counts):
             notes += (
