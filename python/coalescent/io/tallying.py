@@ -107,7 +107,7 @@ class _Sketcher(Splitter):
         """A haploid call is written twice."""
         pairs = np.concatenate(self._cells) & GAP
         pairs = np.where(pairs == 0, pairs[..., :1], pairs)
-        return pairs.reshape(len(pairs), 2 * len(self._samples)).T
+        return np.asarray(pairs.reshape(len(pairs), 2 * len(self._samples)).T, np.uint8)
 
 
 def _streamed(source: Source, file: Opened, part: Part, options: ReadOptions) -> list[Tally]:
