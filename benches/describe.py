@@ -97,7 +97,7 @@ def joining(n: int, theta: float, seed: int, repeats: int) -> list[object]:
 
 
 def rejections(label: str, samples: list[co.Sample]) -> list[object]:
-    """Percentages among the samples that give a p-value."""
+    """Percentages of all the samples. One whose p-value is withheld is not rejected."""
     tested, rejected = Counter(), Counter()
     for seed, sample in enumerate(samples):
         row = co.describe(sample, simulations=400, random_seed=seed, num_threads=1).all
@@ -105,7 +105,7 @@ def rejections(label: str, samples: list[co.Sample]) -> list[object]:
             p = getattr(row, f"{name}_p")
             tested[name] += not math.isnan(p)
             rejected[name] += p <= 0.05
-    cells = [f"{100 * rejected[name] / tested[name]:.1f}" if tested[name] else "" for name in TESTS]
+    cells = [f"{100 * rejected[name] / len(samples):.1f}" if tested[name] else "" for name in TESTS]
     return [label, f"{100 * tested['fus_fs'] / len(samples):.0f}", *cells]
 
 

@@ -28,6 +28,8 @@ def bounds_passed(
     ``target`` is None for an observation that is already known to be unlike every simulation.
     """
     passed, defined = {}, np.isfinite(statistics).all(axis=1)
+    # Each parameter gets its share of the error, or a model with many would often be doubted.
+    rare = RARE / max(len(support.bounds), 1)
     for column, name in enumerate(support.bounds):
         for bound, sign in zip(support.limits(name), (-1, 1), strict=True):
             # No size, rate or time lies below 0, so a prior that starts there cannot be widened.
@@ -38,7 +40,7 @@ def bounds_passed(
             if len(values) < LEAST_EDGE_ROWS / EDGE:
                 continue
             has_piled = weights @ (sign * draws[:, column] > np.quantile(values, 1 - OUTER)) >= PILED
-            if has_piled and (target is None or _chance_at_bound(values, statistics[defined], target) < RARE):
+            if has_piled and (target is None or _chance_at_bound(values, statistics[defined], target) < rare):
                 passed[name] = bound
     return passed
 
