@@ -28,6 +28,10 @@ class Cells:
 
     starts: list[float]
     step: LogPrior
+    # The chance of a jump at each step, and its standard deviation.
+    jump: tuple[float, float]
+    # The root of the old cells' width in log age, by which a step exceeds the skyline's ``change``.
+    spacing: float
 
 
 @dataclass(frozen=True)
@@ -61,10 +65,11 @@ class Chains:
         self.cells = self._place_cells(seed, threads)
         genealogies = min(MOST_GENEALOGIES, GENEALOGY_BYTES / (26 * self.size + 200 * len(loci)))
         groups = [sorted(set(tips)) for tips in loci[0].groups.values()]
+        alpha_prior = specification.alpha_prior(min(locus.length for locus in loci))
         self._native = _core.Chains(
             [locus.native for locus in loci],
             self._history(),
-            (self.theta_prior, self._clock_prior(), specification.kappa_prior(), specification.alpha_prior()),
+            (self.theta_prior, self._clock_prior(), specification.kappa_prior(), alpha_prior),
             (groups, self.levels, max(int(genealogies / (2 * CHAINS)), 25)),
             CHAINS,
             seed,
@@ -120,7 +125,12 @@ class Chains:
         widening = math.log(starts[-1] / starts[-2]) if len(starts) > 2 else 1.0
         mean = math.log(skyline.change * math.sqrt(widening))
         step = LogPrior.tabulated(lambda log: log - np.exp(log - mean), mean - 4, mean + 2)
-        return Cells(starts.tolist(), step)
+        return Cells(
+            starts.tolist(),
+            step,
+            (skyline.jumps / (skyline.jumps + len(starts) - 1), skyline.jump_sd),
+            math.sqrt(widening),
+        )
 
     def advance(
         self, sweeps: int, progress: Callable[[float], None] | None = None, *, is_recorded: bool = True
@@ -163,8 +173,9 @@ class Chains:
         } | {name: columns[name] for name in ("mutations", "kappa", "alpha")}
         if isinstance(demography, FittedGrowth):
             trace["growth"] = columns["growth"]
-        if isinstance(demography, FittedSkyline):
-            trace["smoothness"] = columns["step"]
+        if self.cells:
+            trace["smoothness"] = columns["step"] / self.cells.spacing
+            trace["jumps"] = columns["jumps"]
         if self.is_dated:
             trace["clock_rate"] = columns["clock"] / self.sites_per_locus
         return trace

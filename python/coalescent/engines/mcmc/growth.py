@@ -25,7 +25,7 @@ from coalescent.models.demography import growing_at
 GROWTH_BINS, SCORE_BINS = 120, 30
 # With a larger error than this, the draws near constant size are too few to give the ratio.
 MOST_DIRECT_ERROR = 0.2
-RUNGS, DRAWS_A_RUNG = 5, 2400
+RUNGS, DRAWS_A_RUNG = 5, 1200
 
 
 @dataclass(frozen=True, eq=False)
@@ -137,7 +137,7 @@ class GrowthSurface:
         return np.where(inside, self._left_out(x, scores)[-1] - self._maxima[-1, 2], -np.inf)
 
     def profile(self) -> tuple[Floats, Floats, Floats, Floats]:
-        """Growth rates, and at each the best θ, the log-likelihood there, and its Monte Carlo standard error."""
+        """Growth rates, and at each the best θ, the log-likelihood there, and its Monte Carlo error."""
         (scores, surfaces), x = self._grid, self._frame.edges
         profiles = surfaces.max(axis=2) - self._maxima[:, 2:]
         best = self._frame.log_theta(x, np.array([peak(scores, row) for row in surfaces[-1]]))

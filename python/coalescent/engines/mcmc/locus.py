@@ -11,6 +11,8 @@ from coalescent._util.arrays import Floats
 from coalescent.alignments.patterns import Patterns
 from coalescent.errors import InputError
 
+MOST_TIPS = 10_000
+
 
 @dataclass(frozen=True, eq=False)
 class Locus:
@@ -49,6 +51,11 @@ class Locus:
         patterns = self.patterns
         if patterns.length is None:
             raise InputError("the chain needs the length of the locus; give it with --length (length=)")
+        if self.tips > MOST_TIPS:
+            raise InputError(
+                f"the Markov chain takes at most {MOST_TIPS:,} sequences, and there are {self.tips:,}. "
+                "A random subset of them says nearly as much"
+            )
         listed = np.array([np.count_nonzero(patterns.cells == 1 << base, axis=1) for base in range(4)])
         counts = listed @ patterns.counts / self.tips
         unlisted = patterns.unlisted_bases

@@ -19,8 +19,11 @@ from coalescent.errors import UnreliableError
 
 LEAST_ESS, MOST_R_HAT = 400, 1.01
 WARM_UP, FIRST_ROUND = 300, 500
-# The chains give up after visiting this many nodes and mutations each, which takes some minutes.
-MOST_VISITS = 2e9
+# More draws than the least are asked for the sake of θ, the history and the ages, and not of these.
+INCIDENTAL = ("mutations", "tree_length", "kappa", "alpha")
+# Each chain gives up after visiting this many nodes and mutations, which takes about ten seconds, but not
+# before so many sweeps. A sweep's fixed cost counts as some visits too.
+MOST_VISITS, PATIENT_SWEEPS, FIXED_VISITS = 3e7, 60_000, 60
 
 Progress = Callable[[float], None] | None
 
@@ -45,26 +48,29 @@ class Verdict:
     diagnoses: dict[str, Diagnosis]
     ess: float
 
+    def needed(self, name: str) -> float:
+        return min(self.ess, LEAST_ESS) if name in INCIDENTAL else self.ess
+
     @property
     def shortfall(self) -> float:
         """About how many times longer the chains must be. R̂² − 1 falls in proportion to their length."""
         return max(
-            max(self.ess / max(each.ess, 1), (each.r_hat**2 - 1) / (MOST_R_HAT**2 - 1))
-            for each in self.diagnoses.values()
+            max(self.needed(name) / max(each.ess, 1), (each.r_hat**2 - 1) / (MOST_R_HAT**2 - 1))
+            for name, each in self.diagnoses.items()
         )
 
     def doubts(self) -> tuple[str, ...]:
         apart = max(self.diagnoses, key=lambda name: self.diagnoses[name].r_hat)
-        slowest = min(self.diagnoses, key=lambda name: self.diagnoses[name].ess)
+        slowest = min(self.diagnoses, key=lambda name: self.diagnoses[name].ess / self.needed(name))
         r_hat, ess = self.diagnoses[apart].r_hat, self.diagnoses[slowest].ess
         doubts = []
         if r_hat >= MOST_R_HAT:
             doubts.append(
                 f"The chains disagree on {apart}: R̂ is {r_hat:.3f}, and should be below {MOST_R_HAT}."
             )
-        if ess < self.ess:
+        if ess < self.needed(slowest):
             doubts.append(
-                f"The effective sample size of {slowest} is {ess:.0f}, and should be {self.ess:.0f}."
+                f"The effective sample size of {slowest} is {ess:.0f}, and should be {self.needed(slowest):.0f}."
             )
         return tuple(doubts)
 
@@ -124,7 +130,8 @@ def settle(
     else:
         deadline = math.inf if seconds is None else began + seconds
         most = math.inf if draws is None else max(math.ceil(draws / CHAINS), 1)
-        warm_up = _run_within(chains, WARM_UP, began + (deadline - began) / 3, None, is_recorded=False)
+        allowed = min(WARM_UP, max(most / 2, WARM_UP / 3))
+        warm_up = _run_within(chains, allowed, began + (deadline - began) / 3, None, is_recorded=False)
         sweeps = _run_within(chains, most, deadline, progress, is_recorded=True)
         verdict = _judge(chains, 0, ess)
         if verdict.doubts():
@@ -150,7 +157,7 @@ def _judge_without_start(chains: Advancing, sweeps: int, ess: float) -> Verdict:
 
 
 def _run_until_reliable(chains: Advancing, ess: float, progress: Progress) -> tuple[int, int, Verdict]:
-    most = max(ess / LEAST_ESS, 1) * min(max(MOST_VISITS / chains.size, 20_000), 2_000_000)
+    most = max(ess / LEAST_ESS, 1) * max(MOST_VISITS / (chains.size + FIXED_VISITS), PATIENT_SWEEPS)
     chains.advance(WARM_UP, _part(progress, 0, 0.02), is_recorded=False)
     sweeps, goal, share, next_share = 0, FIRST_ROUND, 0.02, 0.1
     while True:

@@ -129,7 +129,7 @@ class _Chains:
             routes,
             len(tables) - 1 if splits else None,
             usual.kappa_prior(),
-            usual.alpha_prior(),
+            usual.alpha_prior(min(locus.length for locus in loci)),
         )
         self.size = PASSES * sum(2 * locus.tips + locus.native.changes for locus in loci)
         self.native = _core.StructuredChains(

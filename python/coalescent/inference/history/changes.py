@@ -1,5 +1,6 @@
 """Whether the size changed at all and, if so, by what factor and when."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,8 +11,8 @@ from coalescent.inference.history.curves import Curves
 from coalescent.results.estimates import Calendar, Estimate
 
 CONVINCING_FACTOR, CONVINCING_P = 3.0, 0.05
-# A history counts as constant if it is among this share of the smoothest that the prior allows.
-CONSTANT_SHARE = 0.15
+# The chains' draws are too few to measure a greater Bayes factor.
+GREATEST_FACTOR = 100.0
 # A change besides the clearest must be this many standard deviations from none.
 FURTHER_CHANGE_SD = 2.5
 
@@ -44,14 +45,14 @@ class Change:
 def bayes_factor(draws: Draws) -> float:
     """For a changing size against a nearly constant one: the posterior odds over the prior odds.
 
-    It cannot exceed what the number of independent draws can show.
+    A history is nearly constant if it has no jump, and drifts less than half of all do under the prior.
     """
     assert isinstance(draws.demography, FittedSkyline)
-    mean = draws.demography.change * np.sqrt(np.log(draws.skyline_times[-1] / draws.skyline_times[-2]))
-    constant = draws.trace["smoothness"] < -mean * np.log1p(-CONSTANT_SHARE)
-    least = 1 / max(draws.diagnoses["smoothness"].ess, 2)
-    share = float(np.clip(constant.mean(), least, 1 - least))
-    return (1 - share) / share * CONSTANT_SHARE / (1 - CONSTANT_SHARE)
+    prior, steps = draws.demography, draws.skyline_times.size - 1
+    constant = (draws.trace["smoothness"] < prior.change * math.log(2)) & (draws.trace["jumps"] == 0)
+    expected = 0.5 * (1 + prior.jumps / steps) ** -steps
+    odds = np.count_nonzero(~constant) / max(np.count_nonzero(constant), 1e-9)
+    return float(min(odds * expected / (1 - expected), GREATEST_FACTOR))
 
 
 def changes_in(curves: Curves, level: float, dates: Calendar | None) -> tuple[Change, ...]:

@@ -62,12 +62,18 @@ impl Chain {
         let mergers: usize = data.iter().map(|data| data.tips() - 1).sum();
         let log_size = (2.0 * total_pair_time(&loci) / mergers as f64).ln() + 2.0 * (rng.uniform() - 0.5);
         let log_size = specification.log_theta.nearest(log_size + log_clock) - log_clock;
-        let mut parameters =
-            Parameters { log_sizes: vec![log_size], log_clock, log_growth: 0.0, log_step: 0.0 };
+        let mut parameters = Parameters {
+            log_sizes: vec![log_size],
+            log_clock,
+            log_growth: 0.0,
+            log_step: 0.0,
+            jumps: vec![],
+        };
         match &specification.history {
             History::Known(_) => {}
             History::Growth(prior) => parameters.log_growth = prior.nearest(rng.uniform()),
-            History::Skyline { starts, log_step } => {
+            History::Skyline { starts, log_step, .. } => {
+                parameters.jumps = vec![false; starts.len() - 1];
                 parameters.log_sizes.resize(starts.len(), log_size);
                 parameters.log_step = log_step.nearest(-2.0 * rng.uniform());
             }

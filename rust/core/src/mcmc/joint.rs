@@ -80,7 +80,11 @@ impl Case {
 
     fn skyline() -> Self {
         let starts = vec![0.0, 0.1, 0.3, 0.7, 1.5];
-        Case::constant().with(History::Skyline { starts, log_step: normal(-0.9, 0.4) })
+        Case::constant().with(History::Skyline {
+            starts,
+            log_step: normal(-0.9, 0.4),
+            jump: super::prior::Jump { chance: 0.25, sd: 0.8 },
+        })
     }
 
     fn piecewise() -> Self {
@@ -112,16 +116,18 @@ impl Case {
         let specification = &self.specification;
         let log_clock = draw(&specification.log_clock, &mut rng);
         let log_sizes = vec![draw(&specification.log_theta, &mut rng) - log_clock];
-        let mut parameters = Parameters { log_sizes, log_clock, log_growth: 0.0, log_step: 0.0 };
+        let mut parameters =
+            Parameters { log_sizes, log_clock, log_growth: 0.0, log_step: 0.0, jumps: vec![] };
         match &specification.history {
             History::Known(_) => {}
             History::Growth(prior) => parameters.log_growth = draw(prior, &mut rng),
-            History::Skyline { starts, log_step } => {
+            History::Skyline { starts, log_step, jump } => {
                 parameters.log_step = draw(log_step, &mut rng);
                 for cell in 1..starts.len() {
-                    parameters
-                        .log_sizes
-                        .push(parameters.log_sizes[cell - 1] + parameters.log_step.exp() * rng.normal());
+                    let jumps = rng.uniform() < jump.chance;
+                    let sd = jump.variances(parameters.log_step)[usize::from(jumps)].sqrt();
+                    parameters.log_sizes.push(parameters.log_sizes[cell - 1] + sd * rng.normal());
+                    parameters.jumps.push(jumps);
                 }
             }
         }
@@ -386,10 +392,16 @@ fn plan(sampler: &mut Sampler, stretches: usize, tours: usize) -> Plan {
     Plan {
         blocks,
         with_constant: sampler.rng.below(2) == 0,
+        moves_shares: false,
         ancestors: 1 + sampler.rng.below(7),
         stretches,
         tours,
     }
+}
+
+/// Ages move in short steps, so an error needs more of them to show.
+fn move_ages_thrice(sampler: &mut Sampler, history: &SizeHistory) {
+    (0..3).for_each(|_| sampler.move_ages(history));
 }
 
 #[test]
@@ -398,7 +410,7 @@ fn the_test_sees_a_size_that_is_wrong_by_five_percent() {
         let sampler = &mut chain.loci[0];
         sampler.list_nodes();
         sampler.fill_rates();
-        sampler.move_ages(&chain.population.history.scaled(1.05));
+        move_ages_thrice(sampler, &chain.population.history.scaled(1.05));
     });
     assert!(score > 4.5, "{score}");
 }
@@ -420,7 +432,7 @@ fn regrafts() {
 #[test]
 fn ages() {
     for case in [Case::constant(), Case::piecewise().dated()] {
-        case.check_locally(|sampler, _, history| sampler.move_ages(history));
+        case.check_locally(|sampler, _, history| move_ages_thrice(sampler, history));
     }
 }
 
@@ -452,6 +464,21 @@ fn histories_of_sites() {
 }
 
 #[test]
+fn site_rates_with_histories_summed_out() {
+    let mut saturated = Case { sites: 24, ..Case::constant() };
+    saturated.specification.log_theta = normal(3.0, 0.5);
+    for case in [Case::constant().rooted(Root::Outgroup), saturated] {
+        case.check_locally(|sampler, _, _| {
+            let blocks = (0..sampler.locus.data.variable.len().min(1)).collect();
+            sampler.sum_out(
+                &Plan { blocks, moves_shares: true, ancestors: usize::MAX, ..Plan::default() },
+                None,
+            );
+        });
+    }
+}
+
+#[test]
 fn stretches_and_tours_with_histories_summed_out() {
     for (stretches, tours) in [(2, 0), (0, 2)] {
         for case in [Case { sites: 24, ..Case::constant() }, Case::growing().dated().rooted(Root::Outgroup)] {
@@ -464,11 +491,13 @@ fn stretches_and_tours_with_histories_summed_out() {
 }
 
 #[test]
-fn pairing_afresh() {
-    Case::constant().dated().check_locally(|sampler, _, _| {
-        sampler.sort_events();
-        sampler.pair_afresh(None);
-    });
+fn pairing_afresh_among_haplotypes() {
+    for case in [Case::constant().dated(), Case { tips: 12, sites: 4, ..Case::growing() }] {
+        case.check_locally(|sampler, _, _| {
+            sampler.sort_events();
+            sampler.pair_afresh(None);
+        });
+    }
 }
 
 #[test]

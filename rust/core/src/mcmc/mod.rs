@@ -31,6 +31,6 @@ mod start;
 pub mod structured;
 
 pub use data::{Alignment, Data, Root};
-pub use prior::{History, Prior, Specification};
+pub use prior::{History, Jump, Prior, Specification};
 pub use record::{COLUMNS, Record, Snapshot, Wanted};
 pub use run::Run;

@@ -54,6 +54,25 @@ impl Prior {
     }
 }
 
+/// The chance that a skyline's log size jumps between two cells, and the standard deviation of such a jump.
+#[derive(Debug, Clone, Copy)]
+pub struct Jump {
+    pub chance: f64,
+    pub sd: f64,
+}
+
+impl Jump {
+    pub fn log_odds(self) -> f64 {
+        (self.chance / (1.0 - self.chance)).ln()
+    }
+
+    /// Of a step without a jump, and of one with.
+    pub fn variances(self, log_step: f64) -> [f64; 2] {
+        let variance = (2.0 * log_step).exp();
+        [variance, variance + self.sd * self.sd]
+    }
+}
+
 /// What is known of the population's size through time.
 #[derive(Debug, Clone)]
 pub enum History {
@@ -62,8 +81,9 @@ pub enum History {
     /// Exponential growth, with a prior on ln(1 + growth). Growth is per 4N generations of the present.
     Growth(Prior),
     /// A size for each cell, from its start in the chain's unit of time. θ is that of the first cell. From
-    /// cell to cell the log size takes normal steps, whose standard deviation has the prior `log_step`.
-    Skyline { starts: Vec<f64>, log_step: Prior },
+    /// cell to cell the log size takes normal steps, whose standard deviation has the prior `log_step`, and
+    /// now and then it also jumps.
+    Skyline { starts: Vec<f64>, log_step: Prior, jump: Jump },
 }
 
 #[derive(Debug, Clone)]

@@ -8,12 +8,13 @@ use crate::tree::{Genealogy, MutatedGenealogy, Substitution};
 /// A trace has these first, in the chain's unit of time. With several loci, `root_age`, `tree_length`,
 /// `kappa` and `alpha` are means, and the last three are sums. Then come the groups' ages, the lineages', and
 /// a skyline's sizes.
-pub const COLUMNS: [&str; 12] = [
+pub const COLUMNS: [&str; 13] = [
     "theta",
     "size",
     "growth",
     "clock",
     "step",
+    "jumps",
     "root_age",
     "tree_length",
     "kappa",
@@ -101,6 +102,7 @@ fn row(chain: &Chain, wanted: &Wanted) -> Vec<f64> {
         parameters.log_growth.exp_m1(),
         parameters.log_clock.exp(),
         parameters.log_step.exp(),
+        parameters.jumps.iter().filter(|&&jumps| jumps).count() as f64,
         mean(|locus| locus.tree.ages[locus.tree.root]),
         mean(|locus| {
             let (tips, ancestors) = locus.tree.ages.split_at(locus.tree.tips);

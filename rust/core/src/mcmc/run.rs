@@ -102,7 +102,11 @@ fn check(data: &[Arc<Data>], specification: &Specification, wanted: &Wanted) -> 
         History::Growth(prior) => {
             require!(prior.is_free() && prior.nearest(0.0) > 0.0, "growth must have a range from 0 up")
         }
-        History::Skyline { starts, .. } => {
+        History::Skyline { starts, jump, .. } => {
+            require!(
+                0.0 < jump.chance && jump.chance < 1.0 && jump.sd > 0.0,
+                "jumps need a chance and a size"
+            );
             require!(specification.log_theta.is_free(), "θ cannot be fixed in a skyline");
             require!(
                 starts.len() > 1 && starts[0] == 0.0 && starts.is_sorted_by(|a, b| a < b),

@@ -113,6 +113,11 @@ impl Sampler {
         let mut plan = std::mem::take(&mut self.plan);
         plan.with_constant = self.whole_tree.choose(&mut plan.blocks, &mut self.rng);
         plan.ancestors = usize::MAX;
+        if plan.blocks.first() == Some(&0) && self.rng.below(4) == 0 {
+            let fastest = vec![plan.blocks.remove(0)];
+            self.sum_out(&Plan { blocks: fastest, moves_shares: true, with_constant: false, ..plan }, None);
+            self.whole_tree.note(self.summed.changes());
+        }
         self.sum_out(&plan, None);
         self.whole_tree.note(self.summed.changes());
         plan.with_constant = self.crown.choose(&mut plan.blocks, &mut self.rng);

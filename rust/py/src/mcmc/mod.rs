@@ -5,7 +5,9 @@ mod structured;
 
 use std::sync::Arc;
 
-use coalescent_core::mcmc::{Alignment, COLUMNS, Data, History, Prior, Root, Run, Specification, Wanted};
+use coalescent_core::mcmc::{
+    Alignment, COLUMNS, Data, History, Jump, Prior, Root, Run, Specification, Wanted,
+};
 use coalescent_core::model::{Epoch, SizeHistory};
 use coalescent_core::{Error, Result};
 use numpy::{PyArray1, PyReadonlyArray2};
@@ -69,7 +71,7 @@ impl LogPrior {
 
 #[derive(FromPyObject)]
 enum GivenHistory {
-    Skyline { starts: Vec<f64>, step: LogPrior },
+    Skyline { starts: Vec<f64>, step: LogPrior, jump: (f64, f64) },
     Growth(LogPrior),
     Epochs(Vec<[f64; 3]>),
 }
@@ -77,7 +79,9 @@ enum GivenHistory {
 impl GivenHistory {
     fn checked(self) -> Result<History> {
         Ok(match self {
-            GivenHistory::Skyline { starts, step } => History::Skyline { starts, log_step: step.checked()? },
+            GivenHistory::Skyline { starts, step, jump: (chance, sd) } => {
+                History::Skyline { starts, log_step: step.checked()?, jump: Jump { chance, sd } }
+            }
             GivenHistory::Growth(prior) => History::Growth(prior.checked()?),
             GivenHistory::Epochs(rows) => {
                 let epochs: Vec<_> =

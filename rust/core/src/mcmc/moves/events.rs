@@ -4,8 +4,9 @@
 //! the whole topology within every polytomy. And at constant size, without dates, each wait between events is
 //! exponential, so θ can move with the waits integrated out.
 
+use super::haplotypes::{Haplotype, Haplotypes};
 use crate::mcmc::draw::Draw;
-use crate::mcmc::locus::{Locus, Mutation, Rates};
+use crate::mcmc::locus::{Locus, Rates};
 use crate::support::lanes::{self, LANES};
 use crate::support::random::{Rng, exponential};
 
@@ -17,13 +18,8 @@ const INDEX: u64 = (1 << INDEX_BITS) - 1;
 enum Kind {
     Tip(u32),
     Merger,
-    /// The lineage goes on, back in time, in the bag `above`.
-    Mutation {
-        slot: u32,
-        from: u8,
-        to: u8,
-        above: u32,
-    },
+    /// The lineage goes on, back in time, in the bag above.
+    Mutation,
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -42,8 +38,7 @@ pub struct Events {
     keys: Vec<u64>,
     sorted: Vec<Event>,
     node_bags: Vec<u32>,
-    /// Where each bag begins in `lineages`, and how many it holds.
-    bags: Vec<[u32; 2]>,
+    haplotypes: Haplotypes,
     lineages: Vec<u32>,
     /// Before each event: twice the number of pairs, and the total rate of mutation.
     pairs: Vec<f64>,
@@ -62,8 +57,7 @@ impl Events {
         self.node_bags.resize(tree.nodes(), 0);
         self.node_bags[tree.root] = 0;
         // For now each bag counts the lineages that will ever enter it.
-        self.bags.clear();
-        self.bags.push([0; 2]);
+        self.haplotypes.clear();
         for &node in order {
             let (mut bag, bottom) = (0, tree.ages[node]);
             if node != tree.root {
@@ -71,16 +65,14 @@ impl Events {
                 bag = self.node_bags[tree.parents[node]];
                 for mutation in &tree.mutations[node] {
                     let age = lanes::max(top - mutation.place * (top - bottom), bottom);
-                    let kind = Kind::Mutation {
-                        slot: mutation.slot,
-                        from: mutation.from,
-                        to: mutation.to,
-                        above: bag,
-                    };
-                    self.bags[bag as usize][1] += 1;
-                    bag = self.bags.len() as u32;
-                    self.bags.push([0; 2]);
-                    self.unsorted.push(Event { age, rate_change: -locus.gain(mutation), bag, kind });
+                    self.haplotypes.all[bag as usize].count += 1;
+                    bag = self.haplotypes.add(bag, mutation);
+                    self.unsorted.push(Event {
+                        age,
+                        rate_change: -locus.gain(mutation),
+                        bag,
+                        kind: Kind::Mutation,
+                    });
                 }
                 self.node_bags[node] = bag;
             }
@@ -88,7 +80,7 @@ impl Events {
             if node >= tree.tips {
                 self.unsorted.push(Event { age: bottom, rate_change: -rate, bag, kind: Kind::Merger });
             } else {
-                self.bags[bag as usize][1] += 1;
+                self.haplotypes.all[bag as usize].count += 1;
                 if is_dated {
                     self.unsorted.push(Event {
                         age: bottom,
@@ -125,7 +117,7 @@ impl Events {
 
     /// The log probability of this order of events at a constant size, up to a constant.
     pub fn log_chance(&self, log_size: f64) -> f64 {
-        let (size, mutations) = (log_size.exp(), self.bags.len() - 1);
+        let (size, mutations) = (log_size.exp(), self.haplotypes.all.len() - 1);
         let mut sum = 0.0;
         // Eight factors in each lane stay within the range of a number.
         for (pairs, rates) in self.pairs.chunks(8 * LANES).zip(self.mutation_rates.chunks(8 * LANES)) {
@@ -148,48 +140,45 @@ impl Events {
         }
     }
 
-    /// Builds the tree anew, with its ancestors numbered from the youngest.
+    /// Builds the tree anew, with its ancestors numbered from the youngest. A merger may change its haplotype.
     pub fn pair_afresh(&mut self, locus: &mut Locus, rng: &mut Rng) {
-        let (tree, bags, lineages) = (&mut locus.tree, &mut self.bags[..], &mut self.lineages);
-        let mut room = 0;
-        for bag in bags.iter_mut() {
-            (*bag, room) = ([room, 0], room + bag[1]);
+        let (haplotypes, lineages, mut room) = (&mut self.haplotypes, &mut self.lineages, 0);
+        haplotypes.index();
+        for bag in &mut haplotypes.all {
+            (bag.start, bag.count, room) = (room, 0, room + bag.count);
         }
         lineages.resize(room as usize, 0);
-        let put = |bag: &mut [u32; 2], lineages: &mut [u32], node: u32| {
-            lineages[(bag[0] + bag[1]) as usize] = node;
-            bag[1] += 1;
-        };
         if !locus.data.is_dated() {
-            (0..tree.tips).for_each(|tip| put(&mut bags[self.node_bags[tip] as usize], lineages, tip as u32));
+            for (tip, &bag) in self.node_bags[..locus.tree.tips].iter().enumerate() {
+                put(&mut haplotypes.all[bag as usize], lineages, tip);
+            }
         }
-        tree.mutations.iter_mut().for_each(Vec::clear);
-        let (mut next, mut age) = (tree.tips, 0.0);
+        locus.tree.mutations.iter_mut().for_each(Vec::clear);
+        let (mut next, mut age) = (locus.tree.tips, 0.0);
         for event in &self.sorted {
-            let bag = &mut bags[event.bag as usize];
+            let bag = &mut haplotypes.all[event.bag as usize];
             // Keys are rounded, so two ages may be out of order in their last digits.
             age = lanes::max(event.age, age);
             match event.kind {
-                Kind::Tip(tip) => put(bag, lineages, tip),
-                Kind::Mutation { slot, from, to, above } => {
-                    let node = lineages[bag[0] as usize];
-                    tree.mutations[node as usize].push(Mutation { place: age, slot, from, to });
-                    put(&mut bags[above as usize], lineages, node);
+                Kind::Tip(tip) => put(bag, lineages, tip as usize),
+                Kind::Mutation => {
+                    let (node, above) = (lineages[bag.start as usize] as usize, bag.above as usize);
+                    bag.count = 0;
+                    locus.tree.mutations[node].push(bag.mutation(age));
+                    put(&mut haplotypes.all[above], lineages, node);
                 }
                 Kind::Merger => {
                     age = age.next_up();
-                    let children = [0, 1].map(|_| {
-                        let pick = bag[0] as usize + rng.below(bag[1] as usize);
-                        bag[1] -= 1;
-                        let last = lineages[(bag[0] + bag[1]) as usize];
-                        std::mem::replace(&mut lineages[pick], last) as usize
-                    });
-                    tree.join(next, children, age);
-                    put(bag, lineages, next as u32);
+                    let node = take_any(bag, lineages, rng);
+                    let chosen = haplotypes.choose(locus, node, event.bag as usize, age, rng);
+                    let bag = &mut haplotypes.all[chosen];
+                    locus.tree.join(next, [node, take_any(bag, lineages, rng)], age);
+                    put(bag, lineages, next);
                     next += 1;
                 }
             }
         }
+        let tree = &mut locus.tree;
         tree.root = next - 1;
         for (node, mutations) in tree.mutations.iter_mut().enumerate().filter(|(_, list)| !list.is_empty()) {
             let top = tree.ages[tree.parents[node]];
@@ -198,4 +187,18 @@ impl Events {
             mutations.iter_mut().for_each(|mutation| mutation.place = (top - mutation.place) * inverse_span);
         }
     }
+}
+
+#[inline(always)]
+fn put(bag: &mut Haplotype, lineages: &mut [u32], node: usize) {
+    lineages[(bag.start + bag.count) as usize] = node as u32;
+    bag.count += 1;
+}
+
+#[inline(always)]
+fn take_any(bag: &mut Haplotype, lineages: &mut [u32], rng: &mut Rng) -> usize {
+    let pick = bag.start as usize + rng.below(bag.count as usize);
+    bag.count -= 1;
+    let last = lineages[(bag.start + bag.count) as usize];
+    std::mem::replace(&mut lineages[pick], last) as usize
 }

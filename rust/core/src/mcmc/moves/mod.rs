@@ -2,6 +2,7 @@
 
 mod ages;
 mod events;
+mod haplotypes;
 mod places;
 mod regraft;
 mod substitution;

@@ -64,10 +64,14 @@ impl Regraft {
     pub fn update(&mut self, locus: &mut Locus, attempts: usize, decide: Decide, rng: &mut Rng) {
         self.seen.resize(locus.sites.slots.len(), Seen::default());
         for _ in 0..attempts {
-            let (node, tree) = (rng.below(locus.tree.nodes()), &locus.tree);
+            // Old mergers cost little to move and matter most. A regraft changes no age, so it may favour them.
+            let tree = &locus.tree;
+            let tries = 0..1 << rng.below(4);
+            let ancestors = tries.map(|_| tree.tips + rng.below(tree.tips - 1));
+            let parent = ancestors.max_by_key(|&node| tree.ages[node].to_bits()).unwrap_or(tree.root);
             let reach = if rng.below(64) == 0 { 1000 } else { [1, 1, 2, 2, 2, 3, 4, 8][rng.below(8)] };
-            if node != tree.root && tree.parents[node] != tree.root {
-                self.attempt(locus, node, reach, decide, rng);
+            if parent != tree.root {
+                self.attempt(locus, tree.children[parent][rng.below(2)], reach, decide, rng);
             }
         }
     }

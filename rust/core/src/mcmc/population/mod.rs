@@ -3,6 +3,7 @@
 //! Given the trees the sizes are known far better than they are given the data, so moves that hold the trees
 //! are slow alone. They alternate with moves that hold each merger's hazard, and carry the trees along.
 
+mod bends;
 mod dated;
 mod skyline;
 
@@ -22,6 +23,8 @@ pub struct Parameters {
     pub log_growth: f64,
     /// Of the standard deviation of a skyline's steps.
     pub log_step: f64,
+    /// Whether a skyline jumps between each cell and the next.
+    pub jumps: Vec<bool>,
 }
 
 impl Parameters {
@@ -44,12 +47,17 @@ impl Parameters {
         let history = match &specification.history {
             History::Known(_) => 0.0,
             History::Growth(prior) => prior.log_density(self.log_growth),
-            History::Skyline { log_step, .. } => {
-                let squares: f64 = self.log_sizes.windows(2).map(|pair| (pair[1] - pair[0]).powi(2)).sum();
-                let steps = (self.log_sizes.len() - 1) as f64;
-                log_step.log_density(self.log_step)
-                    - steps * self.log_step
-                    - 0.5 * squares * (-2.0 * self.log_step).exp()
+            History::Skyline { log_step, jump, .. } => {
+                let (mut counts, mut squares) = ([0.0; 2], [0.0; 2]);
+                for (pair, &jumps) in self.log_sizes.windows(2).zip(&self.jumps) {
+                    counts[usize::from(jumps)] += 1.0;
+                    squares[usize::from(jumps)] += (pair[1] - pair[0]).powi(2);
+                }
+                let variances = jump.variances(self.log_step);
+                let misfit =
+                    |kind: usize| counts[kind] * variances[kind].ln() + squares[kind] / variances[kind];
+                log_step.log_density(self.log_step) + counts[1] * jump.log_odds()
+                    - 0.5 * (misfit(0) + misfit(1))
             }
         };
         history
@@ -71,15 +79,36 @@ enum Walk {
     Smoothness,
     Level,
     Roughness,
-    Recent,
-    Window,
+    /// These three bend a skyline, and have a step for each of its parts.
+    Ramp(usize),
+    Tent(usize),
+    Renewal(usize),
+}
+
+/// The parts into which a skyline's cells are divided, for the sizes of steps.
+const PARTS: usize = 8;
+
+impl Walk {
+    fn index(self) -> usize {
+        match self {
+            Walk::Growth => 0,
+            Walk::Gaps => 1,
+            Walk::Crown => 2,
+            Walk::Smoothness => 3,
+            Walk::Level => 4,
+            Walk::Roughness => 5,
+            Walk::Ramp(part) => 6 + part,
+            Walk::Tent(part) => 6 + PARTS + part,
+            Walk::Renewal(part) => 6 + 2 * PARTS + part,
+        }
+    }
 }
 
 pub struct Population {
     pub parameters: Parameters,
     pub history: SizeHistory,
     pub is_adapting: bool,
-    steps: [Step; 8],
+    steps: [Step; 6 + 3 * PARTS],
     rng: Rng,
 }
 
@@ -115,17 +144,17 @@ fn width(events: f64) -> f64 {
 impl Population {
     pub fn new(parameters: Parameters, specification: &Specification, rng: Rng) -> Self {
         let history = parameters.history(specification);
-        Population { parameters, history, is_adapting: true, steps: [Step::new(0.3); 8], rng }
+        Population { parameters, history, is_adapting: true, steps: [Step::new(0.3); _], rng }
     }
 
     fn step(&mut self, walk: Walk) -> f64 {
-        self.steps[walk as usize].draw(&mut self.rng)
+        self.steps[walk.index()].draw(&mut self.rng)
     }
 
     fn decide(&mut self, walk: Walk, log_ratio: f64) -> bool {
         let accepted = self.rng.accept(log_ratio);
         if self.is_adapting {
-            self.steps[walk as usize].adapt(accepted);
+            self.steps[walk.index()].adapt(accepted);
         }
         accepted
     }

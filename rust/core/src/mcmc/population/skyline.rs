@@ -1,10 +1,12 @@
-//! The moves of a skyline.
+//! The moves of a skyline that hold the trees.
 
-use super::{Parameters, Population, Walk, carry_trees};
+use super::{Parameters, Population, Walk};
 use crate::mcmc::draw::Draw;
 use crate::mcmc::prior::{History, Specification};
 use crate::mcmc::sampler::Sampler;
 use crate::support::lanes;
+
+const JUMP_TRIALS: usize = 6;
 
 /// What the trees say of one cell: its log density is −mergers × ln size − exposure / size.
 #[derive(Debug, Clone, Copy, Default)]
@@ -42,8 +44,8 @@ struct Laplace {
 
 impl Laplace {
     /// Takes Newton's steps from `start`, which must not depend on the present sizes.
-    fn new(cells: &[Cell], log_step: f64, start: &[f64], iterations: usize) -> Self {
-        let (precision, count) = ((-2.0 * log_step).exp(), cells.len());
+    fn new(cells: &[Cell], variances: [f64; 2], jumps: &[bool], start: &[f64], iterations: usize) -> Self {
+        let (precisions, count) = (variances.map(f64::recip), cells.len());
         let (mut mode, mut pivots, mut links) = (start.to_vec(), vec![0.0; count], vec![0.0; count]);
         for _ in 0..iterations {
             for ((curvature, cell), log_size) in pivots.iter_mut().zip(cells).zip(&mode) {
@@ -51,7 +53,8 @@ impl Laplace {
             }
             let (mut passed, mut carried) = (0.0, 0.0);
             for (index, cell) in cells.iter().enumerate() {
-                let (own, onward) = (pivots[index] + passed, if index + 1 < count { precision } else { 0.0 });
+                let own = pivots[index] + passed;
+                let onward = jumps.get(index).map_or(0.0, |&jumps| precisions[usize::from(jumps)]);
                 carried += pivots[index] * (mode[index] + 1.0) - cell.mergers;
                 pivots[index] = own + onward;
                 let inverse = 1.0 / pivots[index];
@@ -100,28 +103,46 @@ impl Laplace {
 }
 
 impl Population {
-    /// Moves the smoothness with the sizes' normal scores held, and then renews those scores.
+    /// Moves the smoothness and the jumps with the sizes' normal scores held, and then renews those scores.
     pub(super) fn move_skyline_given_trees(
         &mut self,
         loci: &[Sampler],
         starts: &[f64],
         specification: &Specification,
     ) {
-        let History::Skyline { log_step: prior, .. } = &specification.history else { return };
+        let History::Skyline { log_step: prior, jump, .. } = &specification.history else { return };
         let cells = tally(loci, starts);
         let rough: Vec<f64> =
             cells.iter().map(|cell| lanes::ln(1e-100 + cell.exposure / (cell.mergers + 0.5))).collect();
-        let start = Laplace::new(&cells, prior.nearest(-0.7), &rough, 2).mode;
-        let mut law = Laplace::new(&cells, self.parameters.log_step, &start, 2);
+        let start = Laplace::new(&cells, [0.25; 2], &self.parameters.jumps, &rough, 2).mode;
+        let law_of =
+            |each: &Parameters| Laplace::new(&cells, jump.variances(each.log_step), &each.jumps, &start, 3);
+        let mut law = law_of(&self.parameters);
         let mut scores = law.scores(&self.parameters.log_sizes);
         let mut log_weight = law.log_weight(&cells, &scores, &self.parameters, specification);
         let mut parameters = self.parameters.clone();
         if prior.is_free() {
             parameters.log_step += self.step(Walk::Smoothness);
-            let other = Laplace::new(&cells, parameters.log_step, &start, 2);
+            let other = law_of(&parameters);
             other.set_log_sizes(&scores, &mut parameters.log_sizes);
             let proposed = other.log_weight(&cells, &scores, &parameters, specification);
             if self.decide(Walk::Smoothness, proposed - log_weight) {
+                (law, log_weight) = (other, proposed);
+                self.parameters.clone_from(&parameters);
+            }
+        }
+        for _ in 0..JUMP_TRIALS {
+            parameters.clone_from(&self.parameters);
+            let (jumps, link) = (&mut parameters.jumps, self.rng.below(cells.len() - 1));
+            if self.rng.below(2) == 0 {
+                jumps[link] = !jumps[link];
+            } else if self.move_a_jump(jumps).is_none() {
+                continue;
+            }
+            let other = law_of(&parameters);
+            other.set_log_sizes(&scores, &mut parameters.log_sizes);
+            let proposed = other.log_weight(&cells, &scores, &parameters, specification);
+            if self.rng.accept(proposed - log_weight) {
                 (law, log_weight) = (other, proposed);
                 self.parameters.clone_from(&parameters);
             }
@@ -131,7 +152,7 @@ impl Population {
             let noise = (1.0 - kept * kept).sqrt();
             let renewed: Vec<f64> =
                 scores.iter().map(|score| kept * score + noise * self.rng.normal()).collect();
-            parameters.log_step = self.parameters.log_step;
+            parameters.clone_from(&self.parameters);
             law.set_log_sizes(&renewed, &mut parameters.log_sizes);
             let proposed = law.log_weight(&cells, &renewed, &parameters, specification);
             if self.rng.accept(proposed - log_weight) {
@@ -141,44 +162,14 @@ impl Population {
         }
     }
 
-    pub(super) fn move_skyline_with_trees(&mut self, loci: &mut [Sampler], specification: &Specification) {
-        let History::Skyline { log_step: prior, .. } = &specification.history else { return };
-        let mut log_likelihood = self.hold_hazards(loci);
-        let walks = [Walk::Level, Walk::Recent, Walk::Window, Walk::Roughness, Walk::Recent, Walk::Window];
-        for walk in walks {
-            let (mut parameters, step) = (self.parameters.clone(), self.step(walk));
-            let (cells, mut log_jacobian) = (parameters.log_sizes.len(), 0.0);
-            let (log_sizes, cell) = (&mut parameters.log_sizes, self.rng.below(cells));
-            match walk {
-                Walk::Roughness if prior.is_free() => {
-                    let (anchor, factor) = (log_sizes[cell], step.exp());
-                    log_sizes
-                        .iter_mut()
-                        .for_each(|log_size| *log_size = anchor + (*log_size - anchor) * factor);
-                    parameters.log_step += step;
-                    log_jacobian = (cells - 1) as f64 * step;
-                }
-                Walk::Recent => {
-                    let ramp = (1 + self.rng.below(cells / 2 + 1)) as f64;
-                    for (index, log_size) in log_sizes[..=cell].iter_mut().enumerate() {
-                        *log_size += step * lanes::min((cell + 1 - index) as f64 / ramp, 1.0);
-                    }
-                }
-                Walk::Window => {
-                    let reach = (2 + self.rng.below(cells / 3 + 1)) as f64;
-                    for (index, log_size) in log_sizes.iter_mut().enumerate() {
-                        *log_size += step * lanes::max(1.0 - index.abs_diff(cell) as f64 / reach, 0.0);
-                    }
-                }
-                _ => parameters.shift_sizes(step),
-            }
-            let history = parameters.history(specification);
-            let (log_spans, expected) = carry_trees(loci, &history);
-            let log_priors = parameters.log_prior(specification) - self.parameters.log_prior(specification);
-            if self.decide(walk, log_jacobian + log_priors + log_spans - expected - log_likelihood) {
-                (log_likelihood, self.history) = (log_spans - expected, history);
-                self.adopt(loci, parameters);
-            }
-        }
+    /// Moves one of the jumps to a free place nearby, and returns both places.
+    pub(super) fn move_a_jump(&mut self, jumps: &mut [bool]) -> Option<(usize, usize)> {
+        let mut taken = (0..jumps.len()).filter(|&link| jumps[link]);
+        let from = taken.nth(self.rng.below(taken.clone().count()))?;
+        let to = from.checked_add_signed([-2, -1, 1, 2][self.rng.below(4)])?;
+        (jumps.get(to) == Some(&false)).then(|| {
+            jumps.swap(from, to);
+            (from, to)
+        })
     }
 }

@@ -4,6 +4,7 @@
 //! mutations summed out by pruning, ages and topology move freely. Other sites keep their explicit mutations.
 
 mod paths;
+mod shares;
 mod tour;
 mod vectors;
 
@@ -29,6 +30,8 @@ pub struct Plan {
     pub blocks: Vec<usize>,
     /// Whether to add a block of constant sites, chosen by their rates.
     pub with_constant: bool,
+    /// Whether the sites' rates move. That needs a single block, and the whole tree.
+    pub moves_shares: bool,
     /// How many of the oldest ancestors take part.
     pub ancestors: usize,
     /// How often to propose that they all grow older or younger together.
@@ -115,13 +118,17 @@ impl Summed {
         self.paths.prepare(&locus.hky);
         self.choose_nodes(locus, plan.ancestors);
         self.strip(locus);
-        let log_likelihood = prune(self, locus, true);
-        if let Some(history) = history {
+        let likelihood = prune(self, locus, true);
+        if plan.moves_shares || history.is_some() {
             let slots =
                 self.slots.as_flattened().iter().filter_map(|&slot| locus.sites.slots.get(slot as usize));
             let summed: f64 = slots.map(|slot| slot.share * locus.hky.exits[usize::from(slot.root)]).sum();
             self.rates.fill(locus, &self.order, locus.sites.root_rate(&locus.hky) - summed);
-            self.stretch(locus, plan.stretches, log_likelihood, history, rng);
+        }
+        if plan.moves_shares {
+            self.move_shares(locus, &likelihood, rng);
+        } else if let Some(history) = history {
+            self.stretch(locus, plan.stretches, likelihood.ln(), history, rng);
             self.lineages.fill(&locus.tree, &self.order, self.floor, history);
             tour::tour(self, locus, plan.tours, history, rng);
             locus.tree.list_from_root(self.floor, &mut self.order);
@@ -158,12 +165,13 @@ impl Summed {
         for (lane, &slot) in (0..).zip(self.slots.as_flattened()).filter(|(_, slot)| **slot != UNUSED) {
             self.lanes[slot as usize] = lane;
         }
+        self.gather_shares(locus);
+    }
+
+    fn gather_shares(&mut self, locus: &Locus) {
+        let share = |slot: u32| locus.sites.slots.get(slot as usize).map_or(0.0, |slot| slot.share);
         self.shares.clear();
-        for slots in &self.slots {
-            let share = |slot: u32| locus.sites.slots.get(slot as usize).map_or(0.0, |slot| slot.share);
-            let of = slots.map(|slot| share(slot).max(1e-24) as f32);
-            self.shares.push(Shares { of, largest: of.into_iter().fold(0.0, f32::max) });
-        }
+        self.shares.extend(self.slots.iter().map(|slots| Shares::new(|lane| share(slots[lane]))));
     }
 
     fn choose_nodes(&mut self, locus: &Locus, ancestors: usize) {
@@ -265,10 +273,10 @@ fn gather_masks(data: &Data, sites: impl Iterator<Item = u32>, masks: &mut Vec<[
     }
 }
 
-/// Fills in the partials from the bottom up, and returns the log-likelihood. `is_first` sets those of the
+/// Fills in the partials from the bottom up, and returns the likelihood. `is_first` sets those of the
 /// leaves.
 #[multiversion(targets = "simd")]
-fn prune(summed: &mut Summed, locus: &Locus, is_first: bool) -> f64 {
+fn prune(summed: &mut Summed, locus: &Locus, is_first: bool) -> Product {
     let (tree, data, mut likelihood) = (&locus.tree, &locus.data, Product::ONE);
     for index in (0..summed.order.len()).rev() {
         let node = summed.order[index];
@@ -296,7 +304,7 @@ fn prune(summed: &mut Summed, locus: &Locus, is_first: bool) -> f64 {
         likelihood.multiply(&summed.kernel.meet(&outside, &summed.inside[at], &anything));
         summed.outside[at] = outside;
     }
-    likelihood.ln()
+    likelihood
 }
 
 /// Draws the bases from the root down, with the mutations between them.

@@ -50,7 +50,7 @@ impl Summed {
             self.oldest.clear();
             self.oldest.extend(self.order.iter().map(|&node| ages[node]));
             self.order.iter().for_each(|&node| ages[node] = moved(ages[node]));
-            let proposed = prune(self, locus, false);
+            let proposed = prune(self, locus, false).ln();
             is_stale = !rng.accept(log_ratio + proposed - log_likelihood);
             if is_stale {
                 self.order.iter().zip(&self.oldest).for_each(|(&node, &age)| locus.tree.ages[node] = age);

@@ -29,6 +29,13 @@ pub struct Shares {
     pub largest: f32,
 }
 
+impl Shares {
+    pub fn new(share: impl Fn(usize) -> f64) -> Self {
+        let of: [f32; WIDTH] = std::array::from_fn(|lane| share(lane).max(1e-24) as f32);
+        Shares { of, largest: of.into_iter().fold(0.0, f32::max) }
+    }
+}
+
 #[inline(always)]
 fn at_least(x: f32, floor: f32) -> f32 {
     if x > floor { x } else { floor }
@@ -213,6 +220,10 @@ impl Product {
             self.exponents[lane] += (bits >> 23) as i32 - 127;
             self.fractions[lane] = f32::from_bits(bits & 0x7f_ffff | 1.0_f32.to_bits());
         }
+    }
+
+    pub fn lane_ln(&self, lane: usize) -> f64 {
+        f64::from(self.exponents[lane]) * std::f64::consts::LN_2 + f64::from(self.fractions[lane]).ln()
     }
 
     #[inline(always)]
