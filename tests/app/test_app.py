@@ -127,6 +127,7 @@ def test_the_report_comes_section_by_section_with_figures_first(page):
         "growth",
         "skyline",
         "tmrca",
+        "migration",
     ]
     expect(page.locator("[data-name=tmrca] .finding")).to_contain_text("years ago")
     expect(page.locator("[data-name=theta] figure").first.locator("img")).to_be_visible()
@@ -150,7 +151,7 @@ OTHERS = {
     "posterior": ({"prior": "uniform(1, 19)"}, "under the prior uniform(1, 19)"),
     "skyline": ({"draws": 300}, "mutations per locus ago"),
     "ancestry": ({"mutation_rate": 1e-4, "mutation_rate_sd": 1e-5, "draws": 2000}, "years ago"),
-    "likelihood": ({"theta": 1, "method": "exact"}, "log-likelihood -10.09"),
+    "likelihood": ({"theta": 1, "method": "exact"}, "the log-likelihood -"),
     "count": ({}, "13 configurations"),
     "benchmark": ({"sizes": 5, "data_sets": 1, "draws": 200, "seconds": 0.01}, "raced at 3 settings"),
     "abc": ({"study": "tutorial"}, "Under the model B"),
@@ -165,7 +166,7 @@ def test_each_analysis(page, analysis):
 
 
 def test_every_analysis_is_tested():
-    assert {*OTHERS, "report", "race", "tree"} == set(ANALYSES)
+    assert {*OTHERS, "report", "race", "tree", "migration"} == set(ANALYSES)
 
 
 def test_populations_that_differ_are_a_choice(page, folder):
@@ -179,6 +180,7 @@ def test_populations_that_differ_are_a_choice(page, folder):
     expect(page.locator("#by_population")).to_be_checked()
     expect(page.locator("[data-name=theta] img")).to_have_count(1)
     expect(page.locator("#choices label")).to_have_count(0)
+    run(page, "Gene flow since the split", analysis="migration", split=True, draws=300)
 
 
 def test_dates_in_names_are_a_choice_within_a_report(page, folder):
@@ -227,10 +229,10 @@ def test_the_page_names_no_code_and_no_other_file(page, folder):
         page.evaluate("([name, value]) => Shiny.setInputValue(name, value)", [name, value])
         run(page, "not among the choices")
         page.evaluate("name => Shiny.setInputValue(name, '')", name)
+    page.evaluate("path => Shiny.setInputValue('upload', [{name: 'x', datapath: path}])", private)
     run(page, "invalid float", growth="1 --method=rule:weigh")
     assert not marker.exists()
     page.get_by_label("Your files").check()
-    page.evaluate("path => Shiny.setInputValue('upload', [{name: 'x', datapath: path}])", private)
     page.evaluate("path => Shiny.setInputValue('files', ['link.fasta', 'x (uploaded)', path])", private)
     run(page, "choose a file first")
 

@@ -61,6 +61,7 @@ MENU = {
         "ancestry": Analysis(
             "Ages of ancestors and mutations", "ancestry", co.ancestry, _APART, takes_loci=True
         ),
+        "migration": Analysis("Gene flow, and a split", "migration", co.migration, takes_loci=True),
         "abc": Analysis("Choice of model, by ABC", "", example, ("study",)),
     },
     "Methods": {

@@ -10,12 +10,20 @@ from coalescent.cli._data import add_data_options, input_files, load_samples, lo
 from coalescent.cli._options import add_options, keywords, numbers, words
 from coalescent.cli._output import OutputFile, add_output_options, check_outputs, emit
 from coalescent.output.figures import FORMATS
+from coalescent.output.reporting import gene_flow
+from coalescent.output.reporting.apart import population_sizes
+from coalescent.output.reporting.data import title_of
 from coalescent.output.reporting.folder import check_folder
 from coalescent.output.reporting.plan import STEPS, Source, analyse
-from coalescent.output.reporting.report import told
+from coalescent.output.reporting.report import Report, told
 from coalescent.output.reporting.section import Section
 from coalescent.output.reports import report
+from coalescent.samples.data import sequences_of
 from coalescent.samples.loci import Loci
+
+_UNFINISHED = Section(
+    "migration", gene_flow.TITLE, "It had not finished when this page was written.", left_out=True
+)
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -51,12 +59,34 @@ def run(args: argparse.Namespace) -> None:
     check_outputs(args, input_files(args))
     check_folder(folder, force=args.force)
     data: Source = load_tallies(args) if names_genome(args) else Loci(load_samples(args), args.rates)
-    shown: list[Section] = []
+    loci = sequences_of(data) if isinstance(data, Loci) else []
+    command, shown = shlex.join(["coalescent", *args.argv]), list[Section]()
+
+    def write(found: Report) -> None:
+        report(
+            found,
+            args.report,
+            command=command,
+            files=folder,
+            figure_format=args.figure_format,
+            force=args.force,
+        )
+
+    def say(text: str) -> None:
+        if not args.json:
+            emit(args, text, {})
 
     def show(section: Section) -> None:
-        if not args.json:
-            emit(args, told(section, shown), {})
+        say(told(section, shown))
         shown.append(section)
+        # Gene flow comes last and may take many minutes, so the rest is not kept waiting for it.
+        if (
+            section.name == "tmrca"
+            and len(population_sizes(loci)) > 1
+            and not (args.pool or "migration" in args.skip)
+        ):
+            write(Report(title_of(loci), (*shown, _UNFINISHED), args.seed))
+            say(f"\n{args.report} has all this now. Gene flow may take minutes; Ctrl-C leaves it out.\n")
 
     found = analyse(
         data,
@@ -67,9 +97,6 @@ def run(args: argparse.Namespace) -> None:
         callback=show,
         **keywords(args, analyse),
     )
-    command = shlex.join(["coalescent", *args.argv])
-    report(
-        found, args.report, command=command, files=folder, figure_format=args.figure_format, force=args.force
-    )
+    write(found)
     fields = found.to_dict() | {"page": args.report, "files": folder} if args.json else {}
     emit(args, f"\nWrote {args.report}, with its figures and tables in {folder}.", fields, found.notes)

@@ -53,7 +53,8 @@ def work_of(result: Result) -> str:
     if result.method != "mcmc":
         return f"importance sampling, {result.draws:,} genealogies" if result.draws else "exact sum"
     run = getattr(result, "_run", None)
-    checks = f", effective sample size {run.draws.ess:,.0f}, R̂ = {run.draws.r_hat:.2f}" if run else ""
+    found = run.draws if run else getattr(result, "diagnostics", None)
+    checks = f", effective sample size {found.ess:,.0f}, R̂ = {found.r_hat:.2f}" if found else ""
     return f"MCMC, {result.draws:,} sweeps{checks}"
 
 

@@ -20,7 +20,8 @@ from coalescent.inference.estimation import mle
 from coalescent.inference.fit import GrowthFit
 from coalescent.inference.guards import declared, refuse_haplotype_lists
 from coalescent.inference.history.skyline import skyline
-from coalescent.output.reporting import inferences
+from coalescent.inference.migration.migration import migration
+from coalescent.output.reporting import gene_flow, inferences
 from coalescent.output.reporting.apart import apart, population_sizes, require_labels, together
 from coalescent.output.reporting.data import NETWORK, data_section, tallies_section, title_of
 from coalescent.output.reporting.descriptions import DIVERSITY
@@ -252,6 +253,13 @@ class _Plan:
         self.one_locus("common ancestor")
         return self.for_each(ages)
 
+    def migration(self) -> list[Section]:
+        if self.keywords["pool"] or any(each.pool for each in self.samples):
+            raise InputError("the populations were pooled")
+        self.require_variation(self.loci)
+        # Without a split, a rate serves only the effective sizes.
+        return sections_of(self.call(migration, self.loci, *self.unused_rates))
+
     @property
     def unused_rates(self) -> tuple[str, ...]:
         """`mle` has a use for a rate only with a generation time, or with dates."""
@@ -280,4 +288,5 @@ STEPS: dict[str, tuple[str, Callable[[_Plan], Iterable[Section]]]] = {
     "growth": (inferences.GROWTH, _Plan.growth),
     "skyline": (inferences.SKYLINE, _Plan.skyline),
     "tmrca": (inferences.TMRCA, _Plan.tmrca),
+    "migration": (gene_flow.TITLE, _Plan.migration),
 }
