@@ -1,11 +1,14 @@
 """Whether θ refers to the sites that were analysed, in files that are imperfect as real ones are.
 
-Each row is Watterson's estimate over the truth, for 200 loci of 30 sequences and 5,000 sites with θ = 10.
+The loci have 30 sequences and 5,000 sites with θ = 10. The first table gives Watterson's estimate over the
+truth. The second gives what the estimates make of the same kinds of file, by whichever method they choose.
 """
 
 import io
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from itertools import chain
 
 import msprime
 import numpy as np
@@ -13,7 +16,8 @@ import numpy as np
 import coalescent as co
 from harness import arguments, table
 
-N, LENGTH, THETA, LOCI = 30, 5000, 10.0, 200
+N, LENGTH, THETA, LOCI, ESTIMATED_LOCI = 30, 5000, 10.0, 200, 40
+SITE_RATE = 2e-8
 HEADER = "##fileformat=VCFv4.2\n#CHROM\tPOS\tID\tREF\tALT\tQUAL\tFILTER\tINFO\tFORMAT\t"
 CODES = dict(zip(["AC", "AG", "AT", "CG", "CT", "GT"], "MRWSYK", strict=True))
 args = arguments(__doc__)
@@ -22,11 +26,13 @@ rng = np.random.default_rng(args.seed)
 SUMS = np.concatenate([[0, 0], np.cumsum(1 / np.arange(1, N))])
 
 
-def locus(seed: int) -> np.ndarray:
+def locus(seed: int) -> tuple[np.ndarray, float]:
+    """The alignment, and its TMRCA in generations at the rate."""
     trees = msprime.sim_ancestry(N, ploidy=1, population_size=0.5, sequence_length=LENGTH, random_seed=seed)
     trees = msprime.sim_mutations(trees, THETA / LENGTH, random_seed=seed + 10**6)
     reference = "".join(rng.choice(list("ACGT"), LENGTH))
-    return np.array([list(row) for row in trees.alignments(reference_sequence=reference)])
+    cells = np.array([list(row) for row in trees.alignments(reference_sequence=reference)])
+    return cells, trees.max_root_time * THETA / LENGTH / SITE_RATE
 
 
 def varies(cells: np.ndarray) -> np.ndarray:
@@ -124,7 +130,7 @@ CASES: dict[str, Callable[[np.ndarray], float]] = {
     "Distinct haplotypes, `--counts`": with_counts,
     "Heterozygotes as IUPAC codes": lambda cells: per_site(fasta(diploids(cells))),
 }
-loci = [locus(args.seed + number) for number in range(LOCI)]
+loci, ages = zip(*(locus(args.seed + number) for number in range(LOCI)), strict=True)
 
 
 def row(name: str) -> list[object]:
@@ -138,4 +144,58 @@ def row(name: str) -> list[object]:
     return [name, f"{np.mean(ratios):.2f} ± {error:.2f}", f"{np.median(ratios):.2f}", LOCI - len(ratios)]
 
 
+def theta(text: str, **options: object) -> float:
+    return co.mle(read(text, **options), **RUN).theta_per_site * LENGTH
+
+
+def age(text: str, is_per_locus: bool = False, **options: object) -> float:
+    rate = {"mutation_rate": SITE_RATE * LENGTH} if is_per_locus else {"site_mutation_rate": SITE_RATE}
+    return co.ancestry(read(text, **options), **rate, **RUN).tmrca_years.median
+
+
+def counted_theta(cells: np.ndarray) -> float:
+    counts = Counter(map("".join, cells))
+    return theta(fasta(np.array(list(counts))), counts={f"s{i}": n for i, n in enumerate(counts.values())})
+
+
+RUN = {"random_seed": args.seed, "num_threads": 1}
+THETAS: dict[str, Callable[[np.ndarray], float]] = {
+    "θ from a complete alignment": lambda cells: theta(fasta(cells)),
+    "θ, 2% of bases missing": lambda cells: theta(fasta(with_missing(cells, 0.02))),
+    "θ, VCF, 2% of calls missing, `--length`": lambda cells: theta(vcf(cells, 0.02), length=LENGTH),
+    "θ, VCF, 30% of calls missing, `--length`": lambda cells: theta(vcf(cells, 0.3), length=LENGTH),
+    "θ, VCF, `--region` and `--length`": lambda cells: theta(vcf(cells), region="1-2500", length=LENGTH),
+    "θ, VCF, 60 errors that failed FILTER": lambda cells: theta(vcf(cells, 0, 60, "FILTER"), length=LENGTH),
+    "θ, VCF, 60 errors that failed FT": lambda cells: theta(vcf(cells, 0, 60, "FT"), length=LENGTH),
+    "θ, distinct haplotypes, `--counts`": counted_theta,
+    "θ, heterozygotes as IUPAC codes": lambda cells: theta(fasta(diploids(cells))),
+}
+AGES: dict[str, Callable[[np.ndarray], float]] = {
+    "TMRCA from a complete alignment": lambda cells: age(fasta(cells)),
+    "TMRCA, 2% of bases missing, rate per locus": lambda cells: age(fasta(with_missing(cells, 0.02)), True),
+    "TMRCA, VCF without a length, 2% missing, rate per locus": lambda cells: age(vcf(cells, 0.02), True),
+    "TMRCA, SNP alignment, `--length`": lambda cells: age(fasta(cells[:, varies(cells)]), length=LENGTH),
+    "TMRCA, BEAST's constant-site weights": lambda cells: age(beast(cells)),
+}
+
+
+def estimates(
+    cases: dict[str, Callable[[np.ndarray], float]], truths: Sequence[float]
+) -> Iterator[list[object]]:
+    """Each locus is also compared with itself when complete, which takes out the genealogy's randomness."""
+    complete = None
+    for name, estimate in cases.items():
+        found = np.full(ESTIMATED_LOCI, np.nan)
+        for number, cells in enumerate(loci[:ESTIMATED_LOCI]):
+            with suppress(co.InputError):
+                found[number] = estimate(cells)
+        complete = found if complete is None else complete
+        ratios = (np.nanmedian(found / each) for each in (truths[:ESTIMATED_LOCI], complete))
+        yield [name, *(f"{ratio:.2f}" for ratio in ratios), np.isnan(found).sum()]
+
+
 table(["Input", "Mean", "Median", "Refused"], map(row, CASES))
+table(
+    ["Estimate and input", "Over the truth", "Over the complete alignment's", "Refused"],
+    chain(estimates(THETAS, [THETA] * LOCI), estimates(AGES, ages)),
+)

@@ -131,3 +131,25 @@ def test_the_dates_that_files_state(tmp_path):
     msprime.sim_ancestry(samples, random_seed=1).dump(tmp_path / "old.trees")
     dates = co.read(tmp_path / "old.trees").dates
     assert (dates.latest.tolist(), dates.unit) == ([0, -40], "generations")
+
+
+def test_groups_that_differ_only_in_spelling_are_one(tmp_path):
+    (tmp_path / "map.csv").write_text("name,population,group\na,P,east\nb,Q,East.\nc,Q,\nd,R,east\n")
+    sample = co.read(io.BytesIO(b">a\nAC\n>b\nAC\n>c\nAC\n>d\nAG\n"), population_map=tmp_path / "map.csv")
+    assert sample.groups == {"P": "east", "Q": "east", "R": "east"}
+
+
+@pytest.mark.parametrize(("other", "ages"), [("0.5", [-12, -0.5]), ("0", None), ("2.500", None)])
+def test_a_point_in_an_age_may_part_thousands(other, ages):
+    data, dates = io.BytesIO(b">a\nAC\n>b\nAG\n"), io.BytesIO(f"name;age\na;12.000\nb;{other}\n".encode())
+    if ages:
+        assert co.read(data, dates=dates).dates.earliest.tolist() == ages
+    else:
+        with pytest.raises(co.InputError, match="thousands or a decimal"):
+            co.read(data, dates=dates)
+
+
+def test_the_length_is_asked_for_only_until_it_is_given():
+    text = "".join(f">s{row}\n{'A' * row}{'G' * (20 - row)}\n" for row in range(21)).encode()
+    assert "--length" in co.read(io.BytesIO(text)).notes[0]
+    assert "--length" not in " ".join(co.read(io.BytesIO(text), length=900).notes)

@@ -25,6 +25,8 @@ MAX_ROWS = 1_000_000
 MAX_SEQUENCES = 1_000_000_000
 MAX_POSITION = 10**15
 MAX_CELLS = 600_000_000
+# This ends a note, and is taken off once the length is given.
+ASKS_FOR_LENGTH = " Values per site need the length of the locus: --length (in Python, length=)."
 
 # The first and the last position.
 Region = tuple[float, float]
@@ -197,8 +199,8 @@ def align(rows: Rows) -> Alignment:
     if not sites_only and _lacks_invariant_sites(cells):
         sites_only = True
         notes += (
-            "Nearly every column varies, so these were taken to be only the variable sites of the locus. "
-            "Values per site need its length: --length (in Python, length=).",
+            "Nearly every column varies, so these were taken to be only the variable sites of the locus."
+            + ASKS_FOR_LENGTH,
         )
     if twice := [quoted(name) for name, _ in _repeated(list(zip(names, populations or names, strict=True)))]:
         notes += (f"Rows with the same name were kept as separate sequences: {listed(twice)}.",)

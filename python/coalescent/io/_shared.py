@@ -4,13 +4,11 @@ import re
 from collections.abc import Iterator, Sequence
 
 from coalescent._util.wording import listed, quoted
+from coalescent.alignments.alignment import ASKS_FOR_LENGTH
 from coalescent.errors import InputError
 
 YEARS_IN = {"year": 1.0, "month": 1 / 12, "day": 1 / 365.25}
-VARIABLE_ONLY = (
-    "Only the polymorphic sites are in the file, so values per site need the length of the locus: "
-    "--length (in Python, length=)."
-)
+VARIABLE_ONLY = f"Only the polymorphic sites are in the file.{ASKS_FOR_LENGTH}"
 
 
 def numbered_lines(text: str) -> Iterator[tuple[int, str]]:

@@ -21,6 +21,7 @@ _POPULATIONS = (*POPULATION_HEADINGS, "populations", "population name", "populat
 _GROUPS = ("group", "super pop", "superpopulation")
 _DATES = ("date", "dates", "collection date", "sampling date", "sample date", "date collected", "year")
 _AGES = ("age", "ages", "age bp", "bp", "ybp", "years bp", "years before present", "height")
+_THOUSANDS = re.compile(r"[1-9][0-9]{0,2}([.,])[0-9]{3}(?![0-9]| ?[kK])")
 _TOTALS = ("total", "totals", "sum")
 
 
@@ -127,9 +128,11 @@ def read_populations(
             raise InputError(f"column {column + 1} holds measurements; head the right column 'population'")
         if not has_groups or (group := table.headed(_GROUPS)) is None:
             return labels, None
-        pairs = {(label_key(table.cell(line, column)), table.cell(line, group)) for line in table.lines}
+        groups, _ = unified(table.cell(line, group) for line in table.lines)
+        keys = (label_key(table.cell(line, column)) for line in table.lines)
+        pairs = {pair for pair in zip(keys, groups, strict=True) if all(pair)}
         # A column that cuts across populations, such as case and control, is not a level above them.
-        return labels, dict(pairs) if len(dict(pairs)) == len(pairs) else None
+        return labels, dict(pairs) if pairs and len(dict(pairs)) == len(pairs) else None
 
 
 def _is_decimal(cell: str) -> bool:
@@ -145,7 +148,7 @@ def with_populations(
         for name in alignment.names
     )
     populations, notes = unified(found)
-    groups = groups and {label: groups[label_key(label)] for label in populations if label}
+    groups = groups and {label: groups[key] for label in populations if (key := label_key(label)) in groups}
     return replace(alignment, populations=populations, groups=groups, notes=alignment.notes + notes)
 
 
@@ -154,9 +157,15 @@ def read_dates(source: Source, names: Collection[str]) -> dict[str, str]:
         column = table.column((*_DATES, *_AGES), "date")
         dates = table.values(column, "has two dates")
         if column == table.headed(_AGES):
+            # A mark before three digits may part thousands, unless another age shows it to be decimal.
+            doubtful = {name: found[1] for name, age in dates.items() if (found := _THOUSANDS.match(age))}
+            others = "".join(age for name, age in dates.items() if name not in doubtful)
             for name, age in dates.items():
-                if re.fullmatch(r"[1-9][0-9]{0,2},[0-9]{3}", age):
-                    raise InputError(f"the age of {quoted(name)}, {age}, may be thousands or a decimal")
+                if name in doubtful and (doubtful[name] == "," or "." not in others):
+                    raise InputError(
+                        f"the age of {quoted(name)}, {age}, may be thousands or a decimal; "
+                        "write it without the mark, or with a fourth decimal place"
+                    )
                 dates[name] = f"{age.replace(',', '.').lower().removesuffix('bp')} bp"
         return dates
 

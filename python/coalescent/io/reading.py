@@ -10,7 +10,7 @@ from typing import Unpack, cast
 from coalescent import io
 from coalescent._util.checks import whole_number
 from coalescent._util.wording import listed
-from coalescent.alignments.alignment import BASES, Alignment, Region, Rows, align
+from coalescent.alignments.alignment import ASKS_FOR_LENGTH, BASES, Alignment, Region, Rows, align
 from coalescent.alignments.calls import Zygosity
 from coalescent.alignments.ploidy import may_be_diploid, zygosity
 from coalescent.alignments.selection import check_mask, rows_named
@@ -138,6 +138,9 @@ def alignments_of(file: Opened, label: str, part: Part, options: ReadOptions) ->
             alignment = align(rows)
         except InputError as error:
             raise InputError(f"locus {rows.locus}: {error}" if has_several else str(error)) from None
+        if options.get("length") is not None:
+            notes = tuple(note.removesuffix(ASKS_FOR_LENGTH) for note in alignment.notes)
+            alignment = replace(alignment, notes=notes)
         if rows.calls is not None or rows.region:
             # A sex chromosome or an organelle has a ploidy of its own.
             is_apart = rows.calls is not None and not io.vcf.is_autosomal(

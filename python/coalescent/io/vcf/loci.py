@@ -174,12 +174,9 @@ class Splitter:
         return loci
 
     def _filter_notes(self) -> list[str]:
-        if not self.failed_records and not self.failed_calls:
-            return []
-        return [
-            f"Left out {counted(self.failed_records, 'record')} that failed FILTER, and "
-            f"{counted(self.failed_calls, 'call')} that failed FT."
-        ]
+        failures = ((self.failed_records, "record", "FILTER"), (self.failed_calls, "call", "FT"))
+        parts = [f"{counted(count, what)} that failed {test}" for count, what, test in failures if count]
+        return [f"Left out {', and '.join(parts)}."] if parts else []
 
     def _without_records(self, loci: list[Locus], notes: list[str]) -> list[Locus]:
         """The loci of contigs without records, if they can be taken for invariant rather than unsequenced.
