@@ -16,7 +16,7 @@ import numpy as np
 import coalescent as co
 from harness import arguments, table
 
-N, LENGTH, THETA, LOCI, ESTIMATED_LOCI = 30, 5000, 10.0, 200, 40
+N, LENGTH, THETA, LOCI, ESTIMATED_LOCI = 30, 5000, 10.0, 200, 12
 SITE_RATE = 2e-8
 HEADER = "##fileformat=VCFv4.2\n#CHROM\tPOS\tID\tREF\tALT\tQUAL\tFILTER\tINFO\tFORMAT\t"
 CODES = dict(zip(["AC", "AG", "AT", "CG", "CT", "GT"], "MRWSYK", strict=True))

@@ -178,3 +178,12 @@ def test_only_a_large_file_of_long_contigs_is_a_genome(tmp_path, monkeypatch):
         False,
         False,
     )
+
+
+def test_missing_calls_shorten_the_unlisted_sites_by_the_mutations_that_they_hide():
+    header = "##fileformat=VCFv4.2\n#CHROM\tPOS\tID\tREF\tALT\tQUAL\tFILTER\tINFO\tFORMAT\ta\tb\tc\td\n"
+    records = "c\t5\t.\tA\tG\t.\t.\t.\tGT\t0\t1\t.\t.\nc\t9\t.\tA\tG\t.\t.\t.\tGT\t.\t.\t1\t0\n"
+    sample = co.read(io.BytesIO((header + records).encode()), length=1102)
+    # Two sequences show 1 / (1 + 1/2 + 1/3) of the mutations that four would.
+    assert (sample.patterns.unlisted_sites, sample.patterns.pairwise_coverage.sites) == (600, 1102)
+    assert co.describe(sample, simulations=0).all.pi_per_site == pytest.approx(2 / 1102)

@@ -172,9 +172,8 @@ class Study:
             )
         lengths = np.ones(len(self.samples))
         if all(sample.patterns.length for sample in self.samples):
-            lengths = np.array(
-                [(each.patterns.length or 0) / each.patterns.analysed_share for each in self.samples]
-            )
+            covered = [each.patterns.pairwise_coverage for each in self.samples]
+            lengths = np.array([(each.sites or 0) / each.share for each in covered])
         designs, labels = [], self.data.get("populations")
         for sample, length in zip(self.samples, (lengths / lengths.mean()).round(6).tolist(), strict=True):
             sizes = list(chosen_sizes(sample, labels).values())

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from coalescent._util.arrays import Flags
+from coalescent._util.arrays import Flags, Floats
 from coalescent.alignments.alignment import Alignment, Region
 from coalescent.alignments.selection import Selection
 
@@ -25,15 +25,18 @@ class Coverage:
     share: float
 
 
-def coverage(alignment: Alignment, selection: Selection, used: Flags, length: int | None) -> Coverage:
+def coverage(
+    alignment: Alignment, selection: Selection, used: Flags, length: int | None, seen: Floats | float = 1.0
+) -> Coverage:
     """The coverage of a view that uses these columns. ``length`` is the user's, and overrides the file's.
 
     The sites that a file does not list were sequenced no better than those that it lists. So they lose the
     same share to missing calls, and only what they are seen to lose to masks, indels and filters.
+    ``seen`` is the share of a used column's mutations that its calls can show.
     """
     widths = alignment.widths
     gauges = alignment.representative & ~selection.masked & ~selection.absent
-    called = float(used[gauges].mean()) if gauges.any() else 1.0
+    called = float((used * seen)[gauges].mean()) if gauges.any() else 1.0
     locus = locus_length(alignment, length)
     if locus is None:
         return Coverage(None, called * _unmasked_share(alignment, selection))

@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from coalescent._util.arrays import Alleles, Integers, Positions, freeze
+from coalescent._util.arrays import Alleles, Floats, Integers, Positions, freeze
 from coalescent.alignments.alignment import MISSING, Alignment
 from coalescent.alignments.coverage import Coverage, coverage
 from coalescent.alignments.selection import Selection
@@ -33,7 +33,10 @@ class Patterns:
     unlisted_bases
         How many of those are A, C, G and T, if the file says.
     coverage
-        The sites of this view, and their share of the locus.
+        The sites of this view, and their share of the locus. A likelihood takes an unlisted site for one that
+        was called in every row, so they are made fewer by the share of mutations that missing calls hide.
+    pairwise_coverage
+        The same without that allowance, for statistics that leave out missing calls pair by pair.
     """
 
     cells: Alleles
@@ -43,6 +46,7 @@ class Patterns:
     unlisted_sites: int
     unlisted_bases: tuple[int, ...] | None
     coverage: Coverage
+    pairwise_coverage: Coverage
 
     def __post_init__(self) -> None:
         freeze(*vars(self).values())
@@ -50,7 +54,9 @@ class Patterns:
     @classmethod
     def of(cls, alignment: Alignment, selection: Selection, length: int | None, phased: bool) -> Self:
         columns = selection.observed & ~selection.masked
-        covered = coverage(alignment, selection, columns, length)
+        covered = pairwise = coverage(alignment, selection, columns, length)
+        if selection.dropped.any() and pairwise.sites != columns.sum():
+            covered = coverage(alignment, selection, columns, length, _seen_shares(alignment, selection))
         unlisted = 0 if covered.sites is None else covered.sites - int(columns.sum())
         cells = alignment.cells.compress(columns, axis=1) & MISSING
         if phased and alignment.calls is not None:
@@ -65,6 +71,7 @@ class Patterns:
             unlisted_sites=unlisted,
             unlisted_bases=_shared_out(unlisted, alignment.unlisted_bases),
             coverage=covered,
+            pairwise_coverage=pairwise,
         )
 
     @property
@@ -76,6 +83,17 @@ class Patterns:
     def analysed_share(self) -> float:
         """What a mutation rate per locus must be multiplied by, to refer to these sites."""
         return self.coverage.share
+
+
+def _seen_shares(alignment: Alignment, selection: Selection) -> Floats:
+    """For each column, the expected length of its called sequences' genealogy, over that of all of them."""
+    from scipy.special import digamma
+
+    counts = alignment.counts[selection.rows]
+    called = np.einsum("r,rc->c", counts, alignment.cells[selection.rows] < MISSING)
+    return np.asarray(
+        (digamma(called.clip(min=1)) + np.euler_gamma) / (digamma(counts.sum()) + np.euler_gamma)
+    )
 
 
 def _shared_out(total: int, weights: tuple[int, ...] | None) -> tuple[int, ...] | None:

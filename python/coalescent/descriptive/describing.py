@@ -154,8 +154,9 @@ def _describe_locus(
 def _sites_compared(sample: Sample) -> dict[str | None, int | None]:
     """For all sequences and for each population, the sites at which two or more of them have a value."""
     patterns, (labels, populations) = sample.patterns, population_indices(sample)
-    if patterns.length is None or not patterns.cells.size:
-        return dict.fromkeys([ALL, *labels], patterns.length)
+    length = patterns.pairwise_coverage.sites
+    if length is None or not patterns.cells.size:
+        return dict.fromkeys([ALL, *labels], length)
     known = is_known(patterns.cells)
     gappy = known[:, ~known.all(axis=0)]
     called = [
@@ -163,9 +164,7 @@ def _sites_compared(sample: Sample) -> dict[str | None, int | None]:
         for rows in np.arange(len(labels))[:, None] == populations
     ]
     lost = [(each < 2).sum() / known.shape[1] for each in [np.sum(called, axis=0), *called]]
-    return {
-        key: round(patterns.length * (1 - share)) for key, share in zip([ALL, *labels], lost, strict=True)
-    }
+    return {key: round(length * (1 - share)) for key, share in zip([ALL, *labels], lost, strict=True)}
 
 
 def _compare(

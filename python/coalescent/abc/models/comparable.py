@@ -42,7 +42,7 @@ def comparable(sample: Sample, labels: Collection[str] | None, minor_count: int)
         return Comparable(sample, _checked(sample.analysed_share, sample), 0)
 
     kept = float(usable.mean()) if usable.size else 1.0
-    share = _checked(patterns.analysed_share * kept, sample)
+    share = _checked(patterns.pairwise_coverage.share * kept, sample)
     varies = usable & ~is_known(np.bitwise_or.reduce(cells * known, axis=0))
     variable = _filled(cells[:, varies])
     common = _minor_counts(variable, counts) >= minor_count
@@ -55,6 +55,7 @@ def comparable(sample: Sample, labels: Collection[str] | None, minor_count: int)
         names.append(root := f"outgroup of {max(names, key=len)}")
         populations = None if populations is None else [*populations, ""]
     letters = np.frombuffer(sample.alphabet.encode(), np.uint8)[allele_indices(variable)]
+    length = patterns.pairwise_coverage.sites
     made = Sample(
         [row.tobytes().decode() or sample.alphabet[0] for row in letters],
         counts,
@@ -64,7 +65,7 @@ def comparable(sample: Sample, labels: Collection[str] | None, minor_count: int)
         root=root,
         conflicts=sample.conflicts,
         recombining=sample.recombining,
-        length=None if patterns.length is None else max(round(kept * patterns.length), len(columns), 1),
+        length=None if length is None else max(round(kept * length), len(columns), 1),
     )
     return Comparable(made, share, int((~known[:, usable]).sum()))
 
