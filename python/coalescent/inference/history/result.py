@@ -9,7 +9,7 @@ from coalescent._util.arrays import Floats
 from coalescent._util.digits import columns, significant
 from coalescent.errors import InputError
 from coalescent.inference.correction import Corrected
-from coalescent.inference.history.changes import Change
+from coalescent.inference.history.changes import GREATEST_FACTOR, Change
 from coalescent.inference.history.curves import Curves
 from coalescent.inference.spectrum import Spectrum
 from coalescent.models.demes_graph import to_demes
@@ -120,7 +120,8 @@ class SkylineFit(Corrected):
         if self.bayes_factor is None:
             evidence = f"p = {self.p_value:.2g} against a constant size"
         else:
-            evidence = f"Bayes factor {significant(self.bayes_factor, 2)} against a constant size"
+            over = "over " * (self.bayes_factor >= GREATEST_FACTOR)
+            evidence = f"Bayes factor {over}{significant(self.bayes_factor, 2)} against a constant size"
         return f"{'the size has changed' if self.changed else 'no clear change of size'} ({evidence})"
 
     def _answer(self) -> list[str]:
