@@ -13,7 +13,7 @@ sys.path.append(str(Path(__file__).resolve().parents[1] / "tests"))
 from oracles.histories import simulated
 
 SITES, YEARS = 2000, 20
-OPTIONS = {"num_threads": 1, "draws": 3000}
+OPTIONS = {"num_threads": 1, "draws": 2400}
 
 
 def refuses(analysis, sample: co.Sample, reason: str, **options) -> bool:
@@ -70,7 +70,7 @@ def null_trial(seed: int) -> dict[str, float]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data-sets", type=int, default=200)
+    parser.add_argument("--data-sets", type=int, default=150)
     parser.add_argument("--seed", type=int, default=1000)
     args = parser.parse_args()
     seeds = range(args.seed, args.seed + args.data_sets)

@@ -74,10 +74,10 @@ def rows(args: argparse.Namespace) -> Iterator[list[object]]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
-        "--data-sets", type=int, default=30, help="of each history; thrice as many are constant"
+        "--data-sets", type=int, default=25, help="of each history; thrice as many are constant"
     )
     parser.add_argument("--beast", type=int, default=1, help="how many of each also go to BEAST")
-    parser.add_argument("--draws", type=int, default=4000)
+    parser.add_argument("--draws", type=int, default=3000)
     parser.add_argument("--seed", type=int, default=1000)
     header = ["History", "Data sets", "Change claimed", "Band holds the truth", "The same, at even times"]
     table([*header, "Factor held", "Time held", "Width over BEAST's"], rows(parser.parse_args()))

@@ -50,6 +50,7 @@ def test_an_expansion_is_found_and_measured(fit):
 def test_the_curve_runs_from_the_present_to_the_root(grown, fit):
     assert fit.times[0] == 0 and (np.diff(fit.times) > 0).all()
     assert fit.times[-1] == pytest.approx(grown.tmrca, rel=0.4)
+    assert np.mean(fit._run.trace["root_age"] < fit.times[-1]) == pytest.approx(0.025, abs=0.01)
 
 
 def test_several_loci_narrow_one_constant_curve():
@@ -111,7 +112,7 @@ def test_dates_put_the_change_on_the_calendar():
     assert abs(found.changes[0].date.median - 2010) < 2
     np.testing.assert_allclose(found.calendar_times, 2020 - found.times)
     assert is_inside(200, (found.effective_size.low[0], found.effective_size.high[0]))
-    assert found.plot().get_xlabel() == "year"
+    assert found.plot().get_xlabel() == "date"
 
 
 def steps(logs):

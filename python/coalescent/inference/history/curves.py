@@ -10,6 +10,7 @@ from coalescent.engines.finite_sites import Run
 from coalescent.inference.spectrum import SpectrumHistory
 
 MOST_CURVES = 8000
+YOUNGER_ROOTS = 0.025
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,9 +36,11 @@ class Curves:
 
     @classmethod
     def of_run(cls, run: Run) -> Self:
-        """They end at the median age of the oldest locus's root, beyond which no lineages meet."""
+        """They end where the oldest locus's root may first lie, since no lineages meet beyond a root."""
         draws = run.draws
-        end = max(float(np.median(each.times[:, -1] * each.scales)) for each in draws.genealogies)
+        end = max(
+            float(np.quantile(each.times[:, -1] * each.scales, YOUNGER_ROOTS)) for each in draws.genealogies
+        )
         starts = draws.skyline_times[draws.skyline_times < end]
         thetas = draws.skyline_thetas[..., : starts.size].reshape(-1, starts.size)
         kept, ones = slice(None, None, 1 + len(thetas) // MOST_CURVES), np.ones(len(thetas))
