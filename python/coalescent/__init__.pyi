@@ -14,6 +14,7 @@ from .gene_trees.gene_tree import GeneTree as GeneTree
 from .inference.ages.ancestry import ancestry as ancestry
 from .inference.bayes import posterior as posterior
 from .inference.estimation import mle as mle
+from .inference.history.result import SkylineFit as SkylineFit
 from .inference.history.skyline import skyline as skyline
 from .inference.likelihoods import likelihood as likelihood
 from .inference.likelihoods import likelihood_curve as likelihood_curve
