@@ -83,6 +83,12 @@ GROUPS = {
             "--generation-time", "with --inheritance, gives the effective size", "YEARS"
         ),
     },
+    "the description": {
+        "simulations": Option("--simulations", "for each test of neutrality", "N"),
+        "permutations": Option("--permutations", "for each test of populations", "N"),
+        "epsilon": Option("--epsilon", "also try links longer by up to N mutations", "N", int),
+        "medians": Option("--no-medians", "join only sampled haplotypes: a minimum spanning network"),
+    },
     "the race": {
         "methods": Option("--methods", "the proposals (default: all that suit the data)", "A,B", words),
         "exact": Option("--exact", "the exact log-likelihood (default: computed if that is quick)", "VALUE"),
