@@ -4,6 +4,7 @@ import argparse
 
 from coalescent._util.files import check_output, write_text
 from coalescent.cli._data import add_data_options, input_files, load_samples
+from coalescent.cli._options import add_options, keywords
 from coalescent.cli._output import add_result_options, show
 from coalescent.descriptive.describing import describe
 from coalescent.io.outputs import protect_data
@@ -17,12 +18,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--growth", type=float, metavar="RATE", help="for the expected mismatches (default: fitted)"
     )
-    for name in ("simulations", "permutations"):
-        parser.add_argument(
-            f"--{name}", type=float, default=10_000, metavar="N", help="for each p-value (default: 10000)"
-        )
-    parser.add_argument("--seed", type=int, help="repeats a run, on any number of threads")
-    parser.add_argument("--threads", type=int, metavar="N", help="how many to use (default: every core)")
+    add_options(parser, describe, "growth")
     add_result_options(parser)
     parser.add_argument(
         "--tables", metavar="PREFIX", help=f"write PREFIX.NAME.csv for each of {', '.join(TABLES)}"
@@ -35,14 +31,7 @@ def run(args: argparse.Namespace) -> None:
         check_output(file, *input_files(args))
         protect_data(file, force=args.force)
     samples = load_samples(args)
-    result = describe(
-        samples,
-        growth=args.growth,
-        simulations=args.simulations,
-        permutations=args.permutations,
-        random_seed=args.seed,
-        num_threads=args.threads,
-    )
+    result = describe(samples, growth=args.growth, **keywords(args, describe, "growth"))
     show(args, result, samples)
     if files:
         from coalescent.output.spreadsheets import as_csv

@@ -4,6 +4,7 @@ import argparse
 
 from coalescent._util.files import check_output
 from coalescent.cli._data import add_data_options, input_files, load_sample
+from coalescent.cli._options import add_options, keywords
 from coalescent.cli._output import add_result_options, show
 from coalescent.descriptive.network import network
 from coalescent.output.network_files import protect_from_export, write_network
@@ -11,16 +12,7 @@ from coalescent.output.network_files import protect_from_export, write_network
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add_data_options(parser)
-    parser.add_argument(
-        "--epsilon",
-        type=int,
-        default=0,
-        metavar="N",
-        help="also try links longer by up to N mutations (default: 0)",
-    )
-    parser.add_argument(
-        "--no-medians", action="store_true", help="join only sampled haplotypes: a minimum spanning network"
-    )
+    add_options(parser, network)
     add_result_options(parser)
     parser.add_argument("--graphml", metavar="FILE", help="write the network for Cytoscape, Gephi or igraph")
     parser.add_argument("--nexus", metavar="FILE", help="write the haplotypes and their counts for PopART")
@@ -32,7 +24,7 @@ def run(args: argparse.Namespace) -> None:
         check_output(path, *input_files(args))
         protect_from_export(path, force=args.force)
     sample = load_sample(args)
-    result = network(sample, epsilon=args.epsilon, medians=not args.no_medians)
+    result = network(sample, **keywords(args, network))
     show(args, result, [sample])
     for format, path in exports.items():
         write_network(result, path, format, force=args.force)
