@@ -54,28 +54,31 @@ def save_table(name: str, rows: np.ndarray, counts: np.ndarray) -> Path:
     return path
 
 
-def whole_command(command: str | Sequence[object], repeats: int) -> tuple[float, float]:
-    """The median wall seconds of a command or shell line, and its peak memory in MB."""
+def whole_command(command: str | Sequence[object], repeats: int, cpu: bool = False) -> tuple[float, float]:
+    """The median wall or CPU seconds of a command or shell line, and its peak memory in MB."""
 
     def once() -> tuple[float, float]:
         # A fresh parent keeps this script's memory out of the child's peak.
         measure = (
             "import resource as r, subprocess as s, sys, time; t = time.perf_counter(); "
             "s.run(sys.argv[1:], stdout=s.DEVNULL, stderr=s.DEVNULL, check=True); "
-            "print(time.perf_counter() - t, r.getrusage(r.RUSAGE_CHILDREN).ru_maxrss / 1024)"
+            "u = r.getrusage(r.RUSAGE_CHILDREN); "
+            "print(time.perf_counter() - t, u.ru_utime + u.ru_stime, u.ru_maxrss / 1024)"
         )
         words = ["bash", "-o", "pipefail", "-c", command] if isinstance(command, str) else map(str, command)
-        seconds, megabytes = map(float, output([sys.executable, "-S", "-c", measure, *words]).split())
-        return seconds, megabytes
+        wall, used, megabytes = map(float, output([sys.executable, "-S", "-c", measure, *words]).split())
+        return used if cpu else wall, megabytes
 
     return medians(repeated(once, repeats))
 
 
-def timed(call: Callable[[], object], repeats: int) -> float:
+def timed(call: Callable[[], object], repeats: int, cpu: bool = False) -> float:
+    clock = time.process_time if cpu else time.perf_counter
+
     def once() -> tuple[float]:
-        start = time.perf_counter()
+        start = clock()
         call()
-        return (time.perf_counter() - start,)
+        return (clock() - start,)
 
     return medians(repeated(once, repeats))[0]
 

@@ -21,8 +21,10 @@ def maximum(method: str) -> list[object]:
 table(["method", "best θ on the grid", "likelihood at 4.8", ""], map(maximum, ["exact", *CONTENDERS]))
 
 # One run's ESS is ruled by its largest weights, so these are medians.
+step_rules = [method for method in CONTENDERS if method != "mean-field"]
 races = [
-    co.compare(ward, 4.8, draws=100_000, exact=False, random_seed=seed, num_threads=1) for seed in range(41)
+    co.compare(ward, 4.8, methods=step_rules, draws=100_000, exact=False, random_seed=seed, num_threads=1)
+    for seed in range(41)
 ]
 figures = {
     method: np.median(
@@ -32,7 +34,7 @@ figures = {
         ],
         axis=0,
     )
-    for method in CONTENDERS
+    for method in step_rules
 }
 rows = (
     [m, f"{ess:,.0f}", f"{s:.2f}", f"{rate:,.0f}", f"{significant(rate / figures['huw'][2], 2)}×"]
