@@ -1,4 +1,4 @@
-"""The two exact engines, beside infsites, which takes up to 31 sequences."""
+"""The two exact engines in CPU seconds on one thread, beside infsites, which takes up to 31 sequences."""
 
 import math
 import shutil
@@ -11,6 +11,7 @@ from harness import COALESCENT, SCRATCH, arguments, figure, save_table, table, t
 
 args = arguments(__doc__)
 ward = co.datasets.load("griffiths-tavare-1994")
+OPTIONS = {"method": "exact", "num_threads": 1}
 
 
 def infsites(sample: co.Sample) -> float:
@@ -19,23 +20,25 @@ def infsites(sample: co.Sample) -> float:
     data, thetas = Path(SCRATCH.name) / "rows", Path(SCRATCH.name) / "thetas"
     np.savetxt(data, np.repeat(sample.haplotypes, sample.counts, axis=0), "%d", "")
     thetas.write_text("4.8\n")
-    return whole_command(["infsites", "-i", data, "-t", thetas, "-D", 1], args.repeats)[0]
+    return whole_command(["infsites", "-i", data, "-t", thetas, "-D", 1], args.repeats, cpu=True)[0]
 
 
 def row(divisor: int) -> list[object]:
     counts = np.ceil(ward.counts / divisor).astype(int)
     sample, path = co.Sample(ward.haplotypes, counts), save_table("data", ward.haplotypes, counts)
     calls = [
-        lambda: co.likelihood(sample, 4.8, method="exact"),
-        lambda: co.likelihood_curve(sample, np.arange(10, 101) / 10, method="exact"),
-        lambda: co.mle(sample, method="exact"),
-        lambda: co.likelihood(sample.with_options(root="unknown"), 4.8, method="exact"),
+        lambda: co.likelihood(sample, 4.8, **OPTIONS),
+        lambda: co.likelihood_curve(sample, np.arange(10, 101) / 10, **OPTIONS),
+        lambda: co.mle(sample, **OPTIONS),
+        lambda: co.likelihood(sample.with_options(root="unknown"), 4.8, **OPTIONS),
     ]
     command = whole_command(
-        [COALESCENT, "likelihood", path, "--theta", 4.8, "--method", "exact"], args.repeats
+        [COALESCENT, "likelihood", path, "--theta", 4.8, "--method", "exact", "--threads", 1],
+        args.repeats,
+        cpu=True,
     )
-    count = whole_command([COALESCENT, "count", path], args.repeats)[0] if divisor > 1 else math.nan
-    figures = [*(timed(call, args.repeats) for call in calls), *command, count, infsites(sample)]
+    count = whole_command([COALESCENT, "count", path], args.repeats, cpu=True)[0] if divisor > 1 else math.nan
+    figures = [*(timed(call, args.repeats, cpu=True) for call in calls), *command, count, infsites(sample)]
     return [sample.n, *map(figure, figures)]
 
 

@@ -1,4 +1,4 @@
-"""Whole commands on extreme samples."""
+"""Whole commands on extreme samples, in CPU seconds on one thread."""
 
 import numpy as np
 
@@ -19,9 +19,10 @@ INPUTS = {
 
 def row(name: str) -> list[str]:
     data, root, theta = INPUTS[name]
-    shared = [save_table("data", *data), "--root", root, "--seed", 1]
+    shared = [save_table("data", *data), "--root", root, "--seed", 1, "--threads", 1]
     runs = (
-        whole_command([COALESCENT, *words, *shared], 1) for words in (["mle"], ["ancestry", "--theta", theta])
+        whole_command([COALESCENT, *words, *shared], 1, cpu=True)
+        for words in (["mle"], ["ancestry", "--theta", theta])
     )
     return [name, root.replace("zeros", "known"), *(figure(each) for run in runs for each in run)]
 

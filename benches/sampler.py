@@ -1,7 +1,8 @@
-"""The mean-field sampler's effective draws a second, beside treeIS, and for the TMRCA beside tree-zig-zag."""
+"""The mean-field sampler in CPU seconds on one thread, and for the TMRCA beside tree-zig-zag."""
 
 import io
 import math
+import resource
 import shutil
 import time
 from pathlib import Path
@@ -9,99 +10,53 @@ from pathlib import Path
 import numpy as np
 
 import coalescent as co
-from harness import (
-    COALESCENT,
-    SCRATCH,
-    arguments,
-    figure,
-    medians,
-    output,
-    save_table,
-    simulated_table,
-    table,
-    times,
-    whole_command,
-)
+from harness import SCRATCH, arguments, figure, output, save_table, simulated, table, timed
 
 args = arguments(__doc__)
 ward = co.datasets.load("griffiths-tavare-1994")
-WARD = save_table("ward", ward.haplotypes, ward.counts)
+OPTIONS = {"method": "mean-field", "num_threads": 1, "random_seed": 1}
 
 
-def speeds(path: Path, root: str, theta: float) -> list[str]:
-    sample = co.read(path, root=root)
-    draws = int(2e7 / (sample.n + sample.num_sites))
-
-    def measure(seed: int) -> list[float]:
-        options = {"method": "mean-field", "draws": draws, "random_seed": seed}
-        one, two = (co.likelihood(sample, theta, num_threads=threads, **options) for threads in (1, 2))
-        return [one.ess / draws, one.ess / one.seconds, one.seconds / two.seconds, one.setup_seconds]
-
-    share, rate, scaling, setup = medians(map(measure, range(args.repeats)))
-    whole = whole_command([COALESCENT, "mle", path, "--root", root, "--seed", 1], args.repeats)
-    row = [f"{sample.n:,}, {sample.num_sites}", root.replace("zeros", "known"), f"{share:.0%}", figure(rate)]
-    return [*row, times(scaling), figure(1e3 * setup), *map(figure, whole)]
-
-
-def tree_is(peer: str) -> float:
-    """Microseconds a draw. The difference of two runs leaves out its reading of the data and its table."""
-    if not shutil.which(peer):
-        return math.nan
-    (Path(SCRATCH.name) / f"proposal-{ward.n}.txt").write_text(output(["precompute", ward.n, 4.8]))
-    few, many = (whole_command([peer, WARD, 4.8, k, k, 0, 0], args.repeats)[0] for k in (10, 10_010))
-    return 100 * (many - few)
-
-
-def sd(moves):
-    return moves.copies
-
-
-def step_rules() -> list[list[str]]:
-    """treeIS draws from the same law as our rule of that name, so it has the same share of ESS."""
-    rows = []
-    rules = {"EGT": ("egt", "gt"), "SD": ("sd", "sd"), "HUW": ("huw", "huw"), "singleton": ("singleton", "")}
-    for name, (rule, peer) in (rules | {"SD in Python": (sd, ""), "mean-field": ("mean-field", "")}).items():
-        runs = [
-            co.likelihood(ward, 4.8, method=rule, draws=500_000, num_threads=1, random_seed=seed)
-            for seed in range(args.repeats)
-        ]
-        cost, rate = medians((1e6 * run.seconds / run.draws, run.ess / run.seconds) for run in runs)
-        theirs = tree_is(peer)
-        rows.append([name, figure(cost), figure(rate), figure(theirs), figure(rate * cost / theirs)])
-    return rows
+def speeds(name: str, data: tuple[np.ndarray, np.ndarray], root: str, theta: float) -> list[str]:
+    sample = co.Sample(*data, root=root)
+    draws = max(1024, int(2e7 / (sample.n + sample.num_sites)))
+    setup = timed(lambda: co.likelihood(sample, theta, draws=1, **OPTIONS), args.repeats, cpu=True)
+    start = time.process_time()
+    run = co.likelihood(sample, theta, draws=draws, **OPTIONS)
+    rate = run.ess / (time.process_time() - start - setup)
+    size, share = f"{sample.n:,}, {sample.num_sites:,}", f"{run.ess / draws:.0%}"
+    return [name, size, root.replace("zeros", "known"), share, figure(rate), figure(setup)]
 
 
 def zig_zag() -> float:
     """By batch means, with the settings that its author gives for these data."""
     if not shutil.which("tree-zig-zag"):
         return math.nan
-    settings = Path(SCRATCH.name) / "zig-zag.cfg"
+    settings, data = Path(SCRATCH.name) / "zig-zag.cfg", save_table("ward", ward.haplotypes, ward.counts)
     settings.write_text(
-        f'mutation_velocity = 8.0; run_length = 5e3; hybrid_rate = 0.0; input_file = "{WARD}";'
+        f'mutation_velocity = 8.0; run_length = 5e3; hybrid_rate = 0.0; input_file = "{data}";'
     )
-    start = time.perf_counter()
-    text = output(["tree-zig-zag", settings])
-    seconds, heights = time.perf_counter() - start, np.loadtxt(io.StringIO(text), usecols=1)
-    return (
-        30 * heights.var() / np.var([batch.mean() for batch in np.array_split(heights, 30)], ddof=1) / seconds
-    )
+    start = resource.getrusage(resource.RUSAGE_CHILDREN).ru_utime
+    heights = np.loadtxt(io.StringIO(output(["tree-zig-zag", settings])), usecols=1)
+    seconds = resource.getrusage(resource.RUSAGE_CHILDREN).ru_utime - start
+    batches = [batch.mean() for batch in np.array_split(heights, 30)]
+    return 30 * heights.var() / np.var(batches, ddof=1) / seconds
 
 
-cases = [(WARD, root, 4.8) for root in ("zeros", "unknown")]
-cases += [(simulated_table(100, 100, 0, args.seed), root, 100) for root in ("zeros", "unknown")]
-cases += [(simulated_table(n, theta, 0, args.seed), "zeros", theta) for n, theta in [(1000, 40), (5500, 5)]]
-header = [
-    "Sequences, sites",
-    "Root",
-    "ESS share",
-    "ESS/s",
-    "On two threads",
-    "Set-up, ms",
-    "`mle`, s",
-    "Peak MB",
+cases = [("Griffiths–Tavaré", (ward.haplotypes, ward.counts), root, 4.8) for root in ("zeros", "unknown")]
+for n, theta in [(550, 5), (5500, 5), (20_000, 5), (100_000, 5), (1000, 40), (100, 100)]:
+    cases.append((f"θ = {theta}", simulated(n, theta, 0, args.seed), "zeros", theta))
+cases += [
+    ("A star from growth 100", simulated(600, 400, 100, args.seed), "unknown", 274),
+    ("A star from growth 5,000", simulated(400, 3000, 5000, args.seed), "unknown", 230),
+    ("1,000 alike children", (np.eye(1001, 1000, -1), [20] + [1] * 1000), "unknown", 570),
+    ("40 children of 1 to 40 copies", (np.eye(41, 40, -1), [20, *range(1, 41)]), "unknown", 9),
 ]
-table(header, (speeds(*case) for case in cases))
-table(["Griffiths–Tavaré data", "µs a draw", "ESS/s", "treeIS, µs", "treeIS, ESS/s"], step_rules())
-past = co.ancestry(ward, draws=300_000, num_threads=1, random_seed=1)
-ours, theirs = past.ess / (past.seconds + past.setup_seconds), zig_zag()
-table(["The TMRCA, θ unknown", "`ancestry`", "tree-zig-zag"], [["ESS/s", figure(ours), figure(theirs)]])
+table(
+    ["Data", "Sequences, sites", "Root", "ESS share", "ESS/s", "Set-up, s"], (speeds(*case) for case in cases)
+)
+
+start = time.process_time()
+past = co.ancestry(ward, draws=300_000, **OPTIONS)
+ours = past.ess / (time.process_time() - start)
+table(["The TMRCA, θ unknown", "`ancestry`", "tree-zig-zag"], [["ESS/s", figure(ours), figure(zig_zag())]])
