@@ -2,7 +2,7 @@
 
 import re
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -23,13 +23,8 @@ from coalescent.errors import UnreliableError
 PASSES = 6
 
 
-@dataclass(frozen=True)
-class Priors:
-    """Of each θ, each 4Nm, and the time of a split in mutations per locus."""
-
-    theta: LogPrior
-    flow: LogPrior
-    split: LogPrior
+# By the kind of parameter: theta, migration, ancestral_theta and split_time, in mutations per locus.
+Priors = Mapping[str, LogPrior]
 
 
 @dataclass(frozen=True)
@@ -109,32 +104,36 @@ class _Chains:
         priors: Priors,
         options: RunOptions,
     ) -> None:
-        count, splits = len(pattern.populations), int(pattern.split)
+        count = len(pattern.populations)
         sizes = [0] * count if pattern.equal_sizes else list(range(count))
-        sizes += [sizes[-1] + 1] * splits
-        self.pattern, self.first_flow = pattern, sizes[-1] + 1
+        kinds = ["theta"] * (sizes[-1] + 1)
+        if pattern.split:
+            sizes.append(len(kinds))
+            kinds.append("ancestral_theta")
+        self.pattern, self.first_flow = pattern, len(kinds)
+        kinds += ["migration"] * len(pattern.flows) + ["split_time"] * pattern.split
         # Going back, a lineage moves from the destination to the source.
         routes = [
             (destination, source, index)
             for index, flow in enumerate(pattern.flows, self.first_flow)
             for source, destination in flow
         ]
-        tables = (
-            [priors.theta] * self.first_flow + [priors.flow] * len(pattern.flows) + [priors.split] * splits
-        )
         usual = Specification()
         self.layout = Layout(
-            tables,
+            [priors[kind] for kind in kinds],
             sizes,
             routes,
-            len(tables) - 1 if splits else None,
+            len(kinds) - 1 if pattern.split else None,
             usual.kappa_prior(),
             usual.alpha_prior(min(locus.length for locus in loci)),
         )
         self.size = PASSES * sum(2 * locus.tips + locus.native.changes for locus in loci)
         self.native = _core.StructuredChains(
             [locus.native for locus in loci],
-            [tips.tolist() for tips in demes],
+            [
+                np.repeat(rows, locus.patterns.counts).tolist()
+                for locus, rows in zip(loci, demes, strict=True)
+            ],
             self.layout,
             CHAINS,
             options.seed,
@@ -164,7 +163,9 @@ class _Chains:
         )
 
     def watched(self, first_sweep: int, most: int) -> dict[str, Floats]:
-        return self.recorded(first_sweep, most).trace(self.pattern)
+        trace = self.recorded(first_sweep, most).trace(self.pattern)
+        # Hidden mutations reach the results only through the ages and sizes, which are watched.
+        return {name: values for name, values in trace.items() if name != "mutations"}
 
 
 def run_structured(
@@ -174,7 +175,7 @@ def run_structured(
     priors: Priors,
     options: RunOptions,
 ) -> StructuredDraws:
-    """``demes`` has, for each locus, the place of each tip's population in the pattern."""
+    """``demes`` has, for each locus, the place of each row's population in the pattern."""
     began, budget = time.perf_counter(), options.budget
     with progress_bar("sampling genealogies") as progress:
         chains = _Chains(loci, demes, pattern, priors, options)

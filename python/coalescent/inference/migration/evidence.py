@@ -1,6 +1,7 @@
 """The evidence for gene flow since a split."""
 
 from dataclasses import dataclass
+from functools import reduce
 from typing import Self
 
 import numpy as np
@@ -33,17 +34,23 @@ class GeneFlow:
         """Genealogies without a migrant belong to both models. There the density without gene flow is that
         with it, over the prior chance of no migrant; so that ratio's mean is the inverse of the Bayes factor.
         """
-        recorded, (logs, mass) = draws.recorded, prior.grid()
-        log_exposures = np.linspace(-25, 25, 501)
-        chances = np.exp(-np.exp(log_exposures[:, None] + logs)) @ mass
-        log_ratios = np.zeros(recorded.lengths.shape[1:])
-        for routes in pattern.flows:
-            exposure = sum(recorded.lengths[deme] / recorded.thetas[deme] for _, deme in routes)
-            log_ratios -= np.interp(np.log(exposure + 1e-300), log_exposures, np.log(chances + 1e-100))
-        migrations = recorded.others["migrations"]
-        against = float(np.mean(np.exp(log_ratios) * (migrations == 0)))
-        nearest = log_ratios[migrations <= np.quantile(migrations, 0.05)]
-        least = UNSEEN * float(np.exp(np.median(nearest))) / max(draws.diagnoses["migrations"].ess, 1)
+        from scipy.special import gammaincc
+
+        recorded, (logs, mass) = draws.recorded, prior.grid(300)
+        migrations, per_theta = recorded.others["migrations"], recorded.lengths / recorded.thetas[:-1]
+        # The migrations that each flow leads one to expect, for each unit of its 4Nm.
+        exposures = np.array([sum(per_theta[deme] for _, deme in routes) for routes in pattern.flows]) + 1e-12
+        knots = np.linspace(np.log(exposures.min()), np.log(exposures.max()), 200)
+        log_chances = np.log(np.exp(-np.exp(knots[:, None] + logs)) @ mass + 1e-100)
+        ratios = np.exp(-np.interp(np.log(exposures), knots, log_chances).sum(axis=0))
+        against = float(np.mean(ratios * (migrations == 0)))
+        # Counts of migrants below all that were seen fit badly, and none fits no better than they do.
+        typical = np.median(exposures[:, migrations <= np.quantile(migrations, 0.05)], axis=1)
+        expected = reduce(np.add.outer, (exposure * np.exp(logs) for exposure in typical))
+        fewer = np.sum(
+            gammaincc(max(migrations.min(), 1), expected) * reduce(np.multiply.outer, [mass] * len(typical))
+        )
+        least = UNSEEN / max(draws.diagnoses["migrations"].ess, 1) / max(float(fewer), 1e-100)
         factor = 1 / max(against, least)
         return cls(factor, factor / (1 + factor), against < least, factor >= SUPPORTING_FACTOR)
 

@@ -9,7 +9,7 @@ from coalescent._util.checks import positive_number, truth
 from coalescent._util.files import PathLike
 from coalescent._util.wording import listed
 from coalescent.engines.finite_sites import chain_loci, write_trace
-from coalescent.engines.migration.chains import Priors, run_structured
+from coalescent.engines.migration.chains import run_structured
 from coalescent.engines.migration.patterns import Pattern
 from coalescent.engines.options import RunOptions
 from coalescent.engines.protocols import Work
@@ -19,10 +19,7 @@ from coalescent.inference.clock import Rate
 from coalescent.inference.dating import with_clock
 from coalescent.inference.guards import checked_sample
 from coalescent.inference.migration.priors import (
-    MOST_GIVEN_FLOW,
-    ShownPrior,
-    default_flow_prior,
-    typical_theta,
+    checked_priors,
 )
 from coalescent.inference.migration.result import Migration
 from coalescent.inference.migration.summariser import Summariser
@@ -116,19 +113,9 @@ def migration(
     )
     remarks = _require_one_genealogy(data) + _remarks(plan, pattern, samples)
     loci = chain_loci(data)
-    usual = ShownPrior.log_normal(typical_theta(loci, len(labels)))
-    priors = {
-        "theta": usual if theta_prior is None else ShownPrior.given(theta_prior, "θ"),
-        "migration": default_flow_prior(plan)
-        if migration_prior is None
-        else ShownPrior.given(migration_prior, "4Nm", MOST_GIVEN_FLOW),
-        "split_time": usual if split_prior is None else ShownPrior.given(split_prior, "the split"),
-    }
-    demes = [
-        np.repeat([labels.index(label) for label in each.populations or ()], each.row_counts)
-        for each in samples
-    ]
-    drawn = run_structured(loci, demes, plan, Priors(*(each.table for each in priors.values())), options)
+    demes = [np.array([labels.index(label) for label in each.populations or ()]) for each in samples]
+    priors = checked_priors(loci, demes, plan, theta=theta_prior, flow=migration_prior, split=split_prior)
+    drawn = run_structured(loci, demes, plan, {kind: each.table for kind, each in priors.items()}, options)
     doubts = tuple(f"The result is unreliable. {doubt}" for doubt in drawn.doubts)
     provenance = Provenance(
         replace(DataSummary.of_trees(data, loci, drawn.trees), inheritance=inheritance),

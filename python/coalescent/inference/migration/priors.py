@@ -7,7 +7,7 @@ from typing import Self
 
 import numpy as np
 
-from coalescent._util.arrays import Floats
+from coalescent._util.arrays import Flags, Floats, Integers
 from coalescent._util.digits import significant
 from coalescent.engines.mcmc import Locus, LogPrior
 from coalescent.engines.migration.patterns import Pattern
@@ -15,10 +15,12 @@ from coalescent.errors import InputError
 from coalescent.inference.priors import Prior, checked_prior
 from coalescent.models.priors import describe
 
-# The default priors are normal in the logarithm with this sd, so that 95% lies within a factor of 50.
-SD, REACH = 2.0, 4.5
-# Beyond this 4Nm, summed over a population's sources, Φ_ST is under 0.5% and the migrations too many to draw.
-MOST_INFLOW, LEAST_CEILING = 200.0, 20.0
+# The default priors are normal in the logarithm, and end so many sd out. With these sd, 95% lies within a
+# factor of 50; or of 19 for a θ of today, of which the population's own variation tells more.
+REACH, SD, SIZE_SD = 4.5, 2.0, 1.5
+# Samples hardly differ beyond this 4Nm, summed over a population's sources, and migrations grow too many to
+# draw. No single rate is held below the second figure.
+MOST_INFLOW, LEAST_CEILING = 60.0, 20.0
 # With a split there may be no gene flow at all, so rates too low to have left a trace get more room.
 FLOW_AFTER_SPLIT = (1e-3, 50.0)
 # A prior of the user's own is followed between these quantiles.
@@ -35,22 +37,21 @@ class ShownPrior:
     text: str
 
     @classmethod
-    def log_normal(cls, median: float, most: float = math.inf) -> Self:
-        centre = math.log(median)
-        low, high = centre - REACH * SD, min(centre + REACH * SD, math.log(most))
-        table = LogPrior.tabulated(lambda logs: -0.5 * ((logs - centre) / SD) ** 2, low, high)
+    def log_normal(cls, median: float, sd: float, most: float = math.inf) -> Self:
+        # The median is rounded, so that the text states the prior in full.
+        centre = math.log(median := float(f"{median:.2g}"))
+        low, high = centre - REACH * sd, min(centre + REACH * sd, math.log(most))
+        table = LogPrior.tabulated(lambda logs: -0.5 * ((logs - centre) / sd) ** 2, low, high)
         ceiling = f", at most {most:g}" if most < math.inf else ""
         return cls(
-            table, f"log-normal with median {significant(median, 2)} and sd {SD:g} in the log{ceiling}"
+            table, f"log-normal with median {significant(median, 2)} and sd {sd:g} in the log{ceiling}"
         )
 
     @classmethod
     def given(cls, prior: Prior, what: str, most: float = 1e9) -> Self:
         low, high = np.clip(checked_prior(prior, f"the prior of {what}").ppf([TAIL, 1 - TAIL]), 1e-9, most)
-        if not low < high or prior.ppf(0.99) > most:
-            raise InputError(
-                f"the prior of {what} must have nearly all of its mass between 1e-09 and {most:g}"
-            )
+        if not low < high or prior.ppf(0.01) <= 0 or prior.ppf(0.99) > most:
+            raise InputError(f"the prior of {what} must have nearly all of its mass between 0 and {most:g}")
         table = LogPrior.tabulated(
             lambda logs: prior.logpdf(np.exp(logs)) + logs, math.log(low), math.log(high)
         )
@@ -84,16 +85,46 @@ class ShownPrior:
         return tuple(end for end, at in (("low", 0), ("high", -1)) if ratios[at] >= OPEN_RATIO * ratios.max())
 
 
-def typical_theta(loci: Sequence[Locus], populations: int) -> float:
-    """Watterson's estimate for the whole sample, shared out among the populations, to two digits."""
-    exposure = sum(locus.rate * np.sum(1 / np.arange(1, locus.tips)) for locus in loci)
-    return float(f"{max(sum(locus.native.changes for locus in loci), 1) / exposure / populations:.2g}")
+def checked_priors(
+    loci: Sequence[Locus],
+    demes: Sequence[Integers],
+    pattern: Pattern,
+    *,
+    theta: Prior | None,
+    flow: Prior | None,
+    split: Prior | None,
+) -> dict[str, ShownPrior]:
+    """By the name of each kind of parameter that the pattern has. ``demes`` has that of each row."""
+    count = len(pattern.populations)
+    pooled = _watterson([(locus, np.ones(len(rows), bool)) for locus, rows in zip(loci, demes, strict=True)])
+    parts = [(locus, rows == deme) for locus, rows in zip(loci, demes, strict=True) for deme in range(count)]
+    # A population varies as its own θ says if it is isolated, and as the sum of all does if it is not.
+    own = (_watterson(parts) or pooled) / math.sqrt(count)
+    priors = {"theta": ShownPrior.log_normal(own, SIZE_SD) if theta is None else ShownPrior.given(theta, "θ")}
+    if pattern.flows:
+        priors["migration"] = (
+            _default_flow(pattern) if flow is None else ShownPrior.given(flow, "4Nm", MOST_GIVEN_FLOW)
+        )
+    if pattern.split:
+        usual = ShownPrior.log_normal(pooled / count, SD)
+        priors["ancestral_theta"] = usual if theta is None else priors["theta"]
+        priors["split_time"] = usual if split is None else ShownPrior.given(split, "the split")
+    return priors
 
 
-def default_flow_prior(pattern: Pattern) -> ShownPrior:
+def _watterson(parts: Sequence[tuple[Locus, Flags]]) -> float:
+    """One estimate from some rows of each locus, with at least one site. It is 0 without a pair of them."""
+    sites, exposure = 0, 0.0
+    for locus, rows in parts:
+        sites += int(np.sum(np.bitwise_and.reduce(locus.patterns.cells[rows], axis=0) == 0))
+        exposure += locus.rate * float(np.sum(1 / np.arange(1, locus.patterns.counts[rows].sum())))
+    return exposure and max(sites, 1) / exposure
+
+
+def _default_flow(pattern: Pattern) -> ShownPrior:
     if pattern.split:
         return ShownPrior(
             LogPrior.flat(*FLOW_AFTER_SPLIT), "log-uniform from {:g} to {:g}".format(*FLOW_AFTER_SPLIT)
         )
     sources = np.bincount([destination for routes in pattern.flows for _, destination in routes]).max()
-    return ShownPrior.log_normal(1.0, max(round(MOST_INFLOW / sources), LEAST_CEILING))
+    return ShownPrior.log_normal(1.0, SD, max(round(MOST_INFLOW / sources), LEAST_CEILING))

@@ -19,6 +19,12 @@ from coalescent.models.inheritance import INHERITANCE
 from coalescent.results.display import flat, plain, plain_fields
 from coalescent.results.histograms import Distribution
 
+_KINDS = {
+    "theta": "θ",
+    "migration": "4Nm",
+    "ancestral_theta": "θ before the split",
+    "split_time": "split, in mutations per locus",
+}
 _OPEN = {("low",): "lower end", ("high",): "upper end", ("low", "high"): "ends"}
 
 
@@ -183,11 +189,7 @@ class Migration(Result):
         places = sorted(self.ancestor_places.items(), key=lambda place: -place[1])
         whose = "the common ancestor" if self.loci == 1 else "a locus's common ancestor"
         lines.append(f"{whose} lived in: {listed([f'{label} {chance:.0%}' for label, chance in places])}")
-        return [*lines, "priors:", *(f"  {name}: {text}" for name, text in self._prior_lines())]
-
-    def _prior_lines(self) -> list[tuple[str, str]]:
-        names = {"theta": "θ", "migration": "4Nm", "split_time": "split"}
-        return [(names[kind], text) for kind, text in self.priors.items()]
+        return [*lines, "priors:", *(f"  {_KINDS[kind]}: {text}" for kind, text in self.priors.items())]
 
     def _migration_lines(self) -> list[str]:
         if not self.migration:
@@ -205,7 +207,7 @@ class Migration(Result):
         if self.migrant_unit is None:
             four, two = (INHERITANCE[name].copies for name in ("autosomal", "mitochondrial"))
             lines.append(
-                f"for migrants a generation, divide by {four} (autosomes) or {two} (mtDNA, Y), or give "
+                f"  for migrants a generation, divide by {four} (autosomes) or {two} (mtDNA, Y), or give "
                 "--inheritance"
             )
         return lines

@@ -37,11 +37,11 @@ class Summariser:
             **vars(summary), estimable=prior.is_estimable(values), open_ends=prior.open_ends(values)
         )
 
-    def size(self, thetas: Floats) -> Parameter:
+    def size(self, kind: str, thetas: Floats) -> Parameter:
         data = self.provenance.data
         assert self.clock
         return self.parameter(
-            "theta", thetas, self.clock.individuals(_histogram(thetas), data.length, data.analysed_share)
+            kind, thetas, self.clock.individuals(_histogram(thetas), data.length, data.analysed_share)
         )
 
     def flows(self) -> Iterable[Flow]:
@@ -79,11 +79,6 @@ class Summariser:
             dict(zip((*labels, ancestral), row, strict=False))
             for row in (drawn.places.mean(axis=0).tolist(), *drawn.places.tolist())
         ]
-        texts = {"theta": self.priors["theta"].text}
-        texts |= {"migration": self.priors["migration"].text} if plan.flows else {}
-        texts |= (
-            {"split_time": f"{self.priors['split_time'].text}, in mutations per locus"} if plan.split else {}
-        )
         kappa, alpha = (float(np.median(recorded.others[name])) for name in ("kappa", "alpha"))
         rate = math.exp(np.median(clock.log_locus_rates(data.length, data.analysed_share))) if clock else None
         return Migration(
@@ -92,20 +87,22 @@ class Summariser:
             theta={label: self.parameter("theta", values) for label, values in thetas.items()},
             migration=tuple(self.flows()),
             migrant_unit=mode.counted if mode else None,
-            effective_size={label: self.size(values) for label, values in thetas.items()}
+            effective_size={label: self.size("theta", values) for label, values in thetas.items()}
             if size_unit
             else None,
             size_unit=size_unit,
             split_time=split_time,
             split_unit=split_unit,
-            ancestral_theta=self.parameter("theta", recorded.thetas[-1]) if plan.split else None,
-            ancestral_size=self.size(recorded.thetas[-1]) if plan.split and size_unit else None,
+            ancestral_theta=self.parameter("ancestral_theta", recorded.thetas[-1]) if plan.split else None,
+            ancestral_size=self.size("ancestral_theta", recorded.thetas[-1])
+            if plan.split and size_unit
+            else None,
             gene_flow=GeneFlow.of(drawn, plan, self.priors["migration"])
             if plan.split and plan.flows
             else None,
             ancestor_places=places[0],
             ancestor_places_by_locus=tuple(places[1:]),
-            priors=texts,
+            priors={kind: prior.text for kind, prior in self.priors.items()},
             diagnostics=Diagnostics(
                 max(each.r_hat for each in drawn.diagnoses.values()), drawn.ess, kappa, alpha
             ),

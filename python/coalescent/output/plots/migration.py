@@ -138,7 +138,7 @@ def _rows(result: Migration) -> list[tuple[str, str, Parameter]]:
     short = dict(zip(result.theta, short_names(list(result.theta), 16), strict=True))
     rows = [(f"θ of {short[label]}", "theta", theta) for label, theta in result.theta.items()]
     if result.ancestral_theta:
-        rows.append(("θ before the split", "theta", result.ancestral_theta))
+        rows.append(("θ before the split", "ancestral_theta", result.ancestral_theta))
     for _, flow in result.distinct_flows():
         sign = {"full": "→", "symmetric": "↔"}.get(result.pattern)
         rows.append(

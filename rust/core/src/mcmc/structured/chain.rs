@@ -12,15 +12,19 @@ use super::pairing::Pairing;
 use super::parameters::Parameters;
 use super::paths::{Paths, Step};
 use super::repaint::Repaint;
-use super::split::shorten;
 use super::start::Distances;
 use super::tally::Tally;
+use super::window::Window;
 use crate::mcmc::chain::{self, is_saturated};
 use crate::mcmc::data::Data;
 use crate::mcmc::draw::Draw;
 use crate::mcmc::sampler::Sampler;
 use crate::support::random::{Rng, Streams};
 use crate::{Control, Result};
+
+/// How often a sweep redraws the demes, and how often it then moves any split.
+const REPAINTS: usize = 2;
+const SPLIT_MOVES: usize = 2;
 
 /// One locus with its demes, and the working memory of their moves.
 pub struct Placed {
@@ -89,6 +93,7 @@ pub struct Chain {
     pub demography: Demography,
     pub tally: Tally,
     pub proposed: Tally,
+    pub window: Window,
     pub rng: Rng,
     pub sweeps: u64,
     pub is_adapting: bool,
@@ -104,6 +109,7 @@ impl Chain {
             parameters: Parameters::new(model, logs),
             tally: Tally::default(),
             proposed: Tally::default(),
+            window: Window::default(),
             rng,
             sweeps: 0,
             is_adapting: true,
@@ -134,7 +140,7 @@ impl Chain {
         let mut stretch = 1.0;
         if let Some(index) = model.split {
             let split = limits.into_iter().fold(height, f64::min) * (-2.0 * rng.uniform()).exp();
-            trees().zip(&mut paths).for_each(|(tree, paths)| shorten(tree, paths, split));
+            trees().zip(&mut paths).for_each(|(tree, paths)| paths.end_at(tree, split));
             logs[index] = model.priors[index].nearest(split.ln());
             stretch = logs[index].exp() / split;
         }
@@ -204,13 +210,17 @@ impl Chain {
             each.move_mutations(model, demography);
             each.move_ages(demography);
             each.pair_afresh(demography);
-            each.repaint(demography);
         });
-        self.count_events();
-        self.move_parameters(model);
-        if let Some(index) = model.split {
-            self.warp_split(model, index);
-            self.slide_split(model, index);
+        for _ in 0..REPAINTS {
+            self.each_locus(Placed::repaint);
+            self.count_events();
+            self.move_parameters(model);
+            if let Some(index) = model.split {
+                for _ in 0..SPLIT_MOVES {
+                    self.warp_split(model, index);
+                    self.slide_split(model, index);
+                }
+            }
         }
         self.scale(model);
         self.sweeps += 1;

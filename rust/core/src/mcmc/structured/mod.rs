@@ -20,6 +20,7 @@ mod run;
 mod split;
 mod start;
 mod tally;
+mod window;
 
 pub use model::{MOST_DEMES, Model};
 pub use run::{COLUMNS, Run};

@@ -37,6 +37,7 @@ impl Model {
             self.routes.iter().all(|&[from, to, _]| from != to && from.max(to) < self.demes()),
             "a route must join two populations"
         );
+        require!(self.split.is_none() || self.demes() == 2, "a split is between two populations");
         let mut named = self.sizes.iter().chain(self.routes.iter().map(|route| &route[2])).chain(&self.split);
         require!(
             named.all(|&index| self.priors.get(index).is_some_and(Prior::is_free)),

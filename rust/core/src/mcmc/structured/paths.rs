@@ -64,6 +64,16 @@ impl Paths {
         self.migrations[node].last().map_or(tree.ages[node], |migration| migration.age)
     }
 
+    /// Makes all that is older than an age ancestral.
+    pub fn end_at(&mut self, tree: &Tree, age: f64) {
+        for node in 0..tree.nodes() {
+            self.migrations[node].retain(|migration| migration.age < age);
+            if node >= tree.tips && tree.ages[node] >= age {
+                self.demes[node] = self.ancestral();
+            }
+        }
+    }
+
     /// Visits every migration.
     #[inline(always)]
     pub fn for_each_migration(&self, mut visit: impl FnMut(Step)) {

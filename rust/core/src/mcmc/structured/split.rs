@@ -1,11 +1,9 @@
 //! Moves the time of the split. Given the genealogies it has hardly any room, so they must move with it.
 
 use super::chain::{Chain, Placed};
-use super::model::{Demography, Model};
-use super::paths::{Migration, Paths, Step};
+use super::model::Model;
+use super::paths::Step;
 use crate::mcmc::draw::Draw;
-use crate::mcmc::locus::Tree;
-use crate::support::random::{Rng, exponential};
 
 impl Chain {
     /// The posterior may have both a narrow peak and a plateau, so steps come in all sizes.
@@ -63,20 +61,24 @@ impl Chain {
         }
     }
 
-    /// Moves the split past the mergers. Migrations are simulated in the time that the demes gain, and dropped
-    /// from the time that they lose, so only the pairs' part of the density decides.
+    /// Moves the split past the mergers, and redraws the demes from some younger age up to it. They are drawn
+    /// as if lineages did not notice each other, so the pairs' part of the density remains to decide.
     pub fn slide_split(&mut self, model: &Model, index: usize) {
-        let Some((log_new, log_ratio)) = self.propose_split(model, index) else { return };
-        let new = log_new.exp();
+        let Some((log_new, mut log_ratio)) = self.propose_split(model, index) else { return };
+        let (old, new, exits) = (self.demography.split, log_new.exp(), &self.demography.exits);
+        let start = old.min(new) * (old.min(new) / old.max(new)).powf(2.0 * self.rng.uniform());
         for Placed { sampler, paths, spare_paths, .. } in &mut self.loci {
+            let (tree, exits) = (&sampler.locus.tree, [exits[0], exits[1]]);
             spare_paths.sampled.clone_from(&paths.sampled);
             spare_paths.demes.clone_from(&paths.demes);
             spare_paths.migrations.clone_from(&paths.migrations);
-            if new < self.demography.split {
-                shorten(&sampler.locus.tree, spare_paths, new);
-            } else if !extend(&sampler.locus.tree, spare_paths, new, &self.demography, &mut self.rng) {
+            spare_paths.end_at(tree, start);
+            log_ratio -= self.window.prune(tree, spare_paths, [start, old], exits);
+            log_ratio += self.window.prune(tree, spare_paths, [start, new], exits);
+            if !log_ratio.is_finite() {
                 return;
             }
+            self.window.draw(tree, spare_paths, &mut self.rng);
         }
         self.proposed.reset(model.demes());
         for Placed { sampler, spare_paths, spare_steps, .. } in &mut self.loci {
@@ -98,39 +100,4 @@ impl Chain {
         self.parameters.logs[index] = log_time;
         self.demography.set(model, &self.parameters.logs);
     }
-}
-
-pub fn shorten(tree: &Tree, paths: &mut Paths, split: f64) {
-    for node in 0..tree.nodes() {
-        paths.migrations[node].retain(|migration| migration.age < split);
-        if tree.ages[node] >= split {
-            paths.demes[node] = paths.ancestral();
-        }
-    }
-}
-
-/// Returns whether all lineages that merge were in one deme. Ancestors must be numbered from the youngest.
-fn extend(tree: &Tree, paths: &mut Paths, split: f64, demography: &Demography, rng: &mut Rng) -> bool {
-    for node in (0..tree.nodes()).filter(|&node| tree.ages[node] < split) {
-        if paths.is_ancestral(node) {
-            let [a, b] = tree.children[node].map(|child| paths.top(child));
-            if a != b {
-                return false;
-            }
-            paths.demes[node] = a;
-        }
-        if node != tree.root && paths.is_ancestral(tree.parents[node]) {
-            let (mut age, end) =
-                (tree.ages[node].max(demography.split), split.min(tree.ages[tree.parents[node]]));
-            loop {
-                let deme = paths.top(node);
-                age += exponential(rng) / demography.exits[deme];
-                if age >= end {
-                    break;
-                }
-                paths.migrations[node].push(Migration { age, to: rng.choose(&demography.migration[deme]) });
-            }
-        }
-    }
-    true
 }
