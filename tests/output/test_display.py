@@ -50,7 +50,8 @@ def test_each_command_draws_reports_and_tabulates(cli, awkward, tmp_path, comman
     assert outcome.status == 0, outcome.err
     assert plot.read_bytes().startswith(b"%PDF")
     page = report.read_text(encoding="utf-8")
-    assert html.escape(outcome.out.splitlines()[0]) in page
+    assert all(part in page for part in ("<table>", "Figure 1.", "<h2>Methods</h2>"))
+    assert page.count("<pre>") == 1
     assert "<script" not in page
     assert "<b>" not in page
     assert all(source.startswith("data:") for source in re.findall(r'src="(.*?)"', page))
@@ -73,8 +74,8 @@ def test_populations_and_the_grid(cli, awkward, tmp_path):
         "".join(f"{name}\t{'$a' if index < 3 else '_b'}\n" for index, name in enumerate([*NAMES, "same"]))
     )
     sample = co.read(awkward, population_map=labels)
-    keys = co.TreeDiagram(sample).plot(Figure().subplots()).get_legend().get_texts()
-    assert [key.get_text() for key in keys] == [r"\$a", " _b"]
+    labels_drawn = [text.get_text() for text in co.TreeDiagram(sample).plot(Figure().subplots()).texts]
+    assert {r"\$a", " _b"} <= set(labels_drawn)
     assert (
         cli(
             "mle", awkward, "--population-map", labels, "--by-population", "--plot", tmp_path / "a.svg"
@@ -166,4 +167,4 @@ def test_abc_pictures(cli, tmp_path):
         ).status
         == 0
     )
-    assert (tmp_path / "s.html").read_text("utf-8").count("<img") == 6
+    assert (tmp_path / "s.html").read_text("utf-8").count("<img") == 8

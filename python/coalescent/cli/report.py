@@ -80,11 +80,8 @@ def run(args: argparse.Namespace) -> None:
         say(told(section, shown))
         shown.append(section)
         # Gene flow comes last and may take many minutes, so the rest is not kept waiting for it.
-        if (
-            section.name == "tmrca"
-            and len(population_sizes(loci)) > 1
-            and not (args.pool or "migration" in args.skip)
-        ):
+        is_next = section.name == "tmrca" and not (args.pool or "migration" in args.skip)
+        if is_next and len(population_sizes(loci)) > 1 and "--counts" not in section.choices:
             write(Report(title_of(loci), (*shown, _UNFINISHED), args.seed))
             say(f"\n{args.report} has all this now. Gene flow may take minutes; Ctrl-C leaves it out.\n")
 

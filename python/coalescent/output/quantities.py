@@ -66,6 +66,10 @@ def mean_of(name: str, unit: str, found: Distribution, level: float) -> Quantity
     return Quantity(name, unit, found.mean, *found.interval, level, MEAN)
 
 
+def median_of(name: str, unit: str, found: Distribution | Estimate, level: float) -> Quantity:
+    return Quantity(name, unit, found.median, *found.interval, level, MEDIAN)
+
+
 def _thetas(theta: Quantity, sites: int | None) -> list[Quantity]:
     return [theta.per_site(sites), theta] if sites else [theta]
 
@@ -78,12 +82,16 @@ def quantities_of(result: object) -> list[Quantity]:
 
 @quantities_of.register
 def _of_fit(fit: Fit) -> list[Quantity]:
-    name = "θ today" if fit.growth else "θ"
-    found = _thetas(Quantity(name, "per locus", fit.theta, *fit.interval, fit.level, LIKELIEST), fit.length)
+    today = " today" if fit.growth or isinstance(fit, GrowthFit) else ""
+    found = _thetas(
+        Quantity(f"θ{today}", "per locus", fit.theta, *fit.interval, fit.level, LIKELIEST), fit.length
+    )
     if fit.effective_size is not None and fit.effective_size_interval and fit.size_unit:
         size = (fit.effective_size, *fit.effective_size_interval)
         found.append(
-            Quantity("effective size", fit.size_unit, *size, fit.level, MEDIAN if fit.dates else LIKELIEST)
+            Quantity(
+                f"effective size{today}", fit.size_unit, *size, fit.level, MEDIAN if fit.dates else LIKELIEST
+            )
         )
     return found + _clock_rate(fit)
 
@@ -92,10 +100,7 @@ def _of_fit(fit: Fit) -> list[Quantity]:
 def _of_growth_fit(fit: GrowthFit) -> list[Quantity]:
     unit = f"per {fit.time_unit}"
     growth = Quantity("growth rate", unit, fit.growth, *fit.growth_interval, fit.level, LIKELIEST)
-    return [
-        growth,
-        *(each._replace(name="θ today") if each.name == "θ" else each for each in _of_fit(fit)),
-    ]
+    return [growth, *_of_fit(fit)]
 
 
 @quantities_of.register
@@ -113,13 +118,14 @@ def _of_ancestry(past: Ancestry) -> list[Quantity]:
         found.append(_in_substitutions(past, past.length))
     for name, age in past.groups.items():
         found.append(mean_of(f"ancestor of {name}", past.unit, age.years or age.generations, level))
+    # Under fitted growth today's size has so long a tail that its mean says little.
+    today, central = (" today", median_of) if past.growth_posterior else ("", mean_of)
     if past.theta_posterior:
-        found += _thetas(mean_of("θ", "per locus", past.theta_posterior, level), past.length)
+        found += _thetas(central(f"θ{today}", "per locus", past.theta_posterior, level), past.length)
     if past.growth_posterior:
-        ends = past.growth_posterior.interval
-        found.append(Quantity("growth rate", f"per {past.time_unit}", past.growth, *ends, level, MEDIAN))
+        found.append(median_of("growth rate", f"per {past.time_unit}", past.growth_posterior, level))
     if past.effective_size and past.size_unit:
-        found.append(mean_of("effective size", past.size_unit, past.effective_size, level))
+        found.append(central(f"effective size{today}", past.size_unit, past.effective_size, level))
     return found + _clock_rate(past)
 
 
@@ -141,4 +147,4 @@ def _clock_rate(result: Corrected) -> list[Quantity]:
     if not (result.dates and result.clock_rate and result.clock_rate.sd):
         return []
     rate, unit = result.clock_rate, "year" if result.dates.unit == "years" else "unit of the dates"
-    return [Quantity("clock rate", f"per site per {unit}", rate.median, *rate.interval, result.level, MEDIAN)]
+    return [median_of("clock rate", f"per site per {unit}", rate, result.level)]

@@ -1,5 +1,6 @@
 """ABC's posteriors, choices and checks."""
 
+from collections.abc import Iterable
 from functools import partial
 
 import numpy as np
@@ -11,7 +12,19 @@ from coalescent.abc.fits.choice import ModelChoice
 from coalescent.abc.fits.posterior import Posterior
 from coalescent.abc.fits.validation import Comparison, Validation
 from coalescent.output.plots.pictures import Picture, Pictures, pictures
-from coalescent.output.plots.style import BLACK, BLUE, GREY, ORANGE, RED, colour, finish, literal, shade
+from coalescent.output.plots.style import (
+    BLACK,
+    BLUE,
+    GREY,
+    ORANGE,
+    RED,
+    colour,
+    finish,
+    interval_label,
+    literal,
+    shade,
+    width_points,
+)
 
 MOST_STATISTICS = 40
 
@@ -52,7 +65,7 @@ def confusion(check: Validation, ax: Axes) -> None:
         np.array([list(row.values()) for row in check.confusion.values()]),
         list(map(literal, check.confusion)),
     )
-    ax.imshow(counts, cmap="Blues", vmin=0)
+    ax.imshow(counts, cmap="Blues", vmin=0, aspect="auto")
     for (row, column), count in np.ndenumerate(counts):
         ax.text(
             column,
@@ -137,41 +150,67 @@ def all_predicted(check: Predictive, ax: Axes) -> None:
 
 @pictures.register
 def _of_posterior(result: Posterior) -> Pictures:
-    varying = [name for name in result.samples if name not in result._support.fixed]
-    return {name: Picture(partial(density, name=name)) for name in varying}
+    interval = interval_label(result.level)
+    return {
+        name: Picture(partial(density, name=name), caption=f"The posterior of {name}, with its {interval}.")
+        for name in result.samples
+        if name not in result._support.fixed
+    }
 
 
 @pictures.register
 def _of_choice(result: ModelChoice) -> Pictures:
-    return {"probabilities": Picture(probabilities)}
+    width = _width_for(result.probabilities)
+    return {"probabilities": Picture(probabilities, 3.2, width, "The posterior probability of each model.")}
 
 
 @pictures.register
 def _of_validation(result: Validation) -> Pictures:
     offered = {}
     if result.accuracy is not None:
-        offered["confusion"] = Picture(confusion)
+        caption = "How many data sets from each model were given to each."
+        offered["confusion"] = Picture(confusion, width_inches=_width_for(result.confusion), caption=caption)
     if result.error:
-        offered["coverage"] = Picture(coverage)
-    return offered | {name: Picture(partial(recovery, name=name)) for name in result.error}
+        caption = f"How often each parameter's {interval_label(result.level)} held the true value."
+        offered["coverage"] = Picture(coverage, width_inches=_width_for(result.coverage), caption=caption)
+    for name in result.error:
+        caption = f"The estimates of {name} from simulated data, against the true values."
+        offered[name] = Picture(partial(recovery, name=name), caption=caption)
+    return offered
 
 
 @pictures.register
 def _of_comparison(result: Comparison) -> Pictures:
-    return {"errors": Picture(errors)}
+    caption = "The error of each parameter under each choice of statistics and transform. Lower is better."
+    return {
+        "errors": Picture(
+            errors, width_inches=_width_for(max(key, key=len) for key in result.results), caption=caption
+        )
+    }
 
 
 @pictures.register
 def _of_goodness_of_fit(result: GoodnessOfFit) -> Pictures:
-    return {"distances": Picture(distances)}
+    caption = "How far the data lie from the model's simulations, beside how far simulated data do."
+    return {"distances": Picture(distances, caption=caption)}
 
 
 @pictures.register
 def _of_predictive(result: Predictive) -> Pictures:
-    return {name: Picture(partial(predicted, name=name)) for name in result.observed}
+    return {
+        name: Picture(partial(predicted, name=name), caption=f"The observed {name}, among its predictions.")
+        for name in result.observed
+    }
 
 
 @pictures.register
 def _of_predictive_overview(result: PredictiveOverview) -> Pictures:
     rows = min(len(result.observed), MOST_STATISTICS)
-    return {"predictions": Picture(all_predicted, max(3.8, 0.2 * rows + 1))}
+    caption = "Each observed statistic among its predictions. The model fails on those outside the shading."
+    return {"predictions": Picture(all_predicted, max(3.8, 0.2 * rows + 1), caption=caption)}
+
+
+def _width_for(names: Iterable[str]) -> float:
+    """The inches in which these names can stand side by side under an axis."""
+    labels = [*map(literal, names)]
+    return max(5.0, 1.2 + len(labels) * (width_points(labels, 10) + 8) / 72)

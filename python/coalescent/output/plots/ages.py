@@ -7,6 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.ticker import MaxNLocator
 
+from coalescent._core import BIN_WIDTH
 from coalescent._util.arrays import Floats
 from coalescent.inference.ages.result import Age, Ancestry
 from coalescent.output.plots import summary_tree
@@ -29,15 +30,12 @@ def _summaries(past: Ancestry, ages: Sequence[Age]) -> Floats:
 
 def tmrca(past: Ancestry, ax: Axes) -> None:
     age = past.tmrca_years or past.tmrca
-    values, density = age.density()
-    # Neighbouring bins differ by Monte Carlo noise alone.
-    spread = (
-        np.log(age.interval[1] / age.interval[0]) / np.log(values[1] / values[0]) if values.size > 1 else 0
-    )
-    window = np.hanning(2 * round(0.18 * spread) + 3)
-    smooth = np.convolve(density, window / window.sum())[window.size // 2 :][: values.size]
-    line = _timeline(past)
-    ax.plot(line.at(values), smooth, color=BLUE)
+    (values, density), (young, old), line = age.density(), age.interval, _timeline(past)
+    # Neighbouring bins differ by Monte Carlo noise alone, so a kernel smooths them, in the log.
+    width = max(0.065 * np.log(old / young), 0.6 * BIN_WIDTH)
+    times = np.geomspace(values[0] / np.exp(3 * width), 2 * old - young, 300)
+    smooth = np.exp(-0.5 * (np.log(times[:, None] / values) / width) ** 2) @ (density * values) / times
+    ax.plot(line.at(times), smooth / np.trapezoid(smooth, times), color=BLUE)
     ax.axvline(float(line.at(age.mean)), color=ORANGE, label="mean")
     low, high = sorted(line.at(age.interval))
     focus(ax, (low, high), past.level)

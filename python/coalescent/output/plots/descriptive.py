@@ -11,8 +11,9 @@ from coalescent._util.wording import listed
 from coalescent.descriptive.description import Description
 from coalescent.descriptive.diversity import Diversity
 from coalescent.errors import InputError
+from coalescent.output.plots.names import short_names
 from coalescent.output.plots.pictures import Picture, Pictures, pictures
-from coalescent.output.plots.style import BLACK, BLUE, ORANGE, RED, finish, literal
+from coalescent.output.plots.style import BLACK, BLUE, ORANGE, RED, finish
 
 # Past these, rows go without their labels and cells without their values.
 MAX_LABELLED, MAX_NUMBERED = 60, 10
@@ -59,9 +60,8 @@ def _diversities(rows: Mapping[str, Diversity], ax: Axes) -> None:
         ax.errorbar(
             values, places + shift, xerr=deviations, fmt=marker, color=colour, ms=4, lw=1, label=label
         )
-    labels = [literal(label, 24) for label in rows] if len(rows) <= MAX_LABELLED else []
+    labels = short_names([*rows], 24) if len(rows) <= MAX_LABELLED else []
     ax.set_yticks(places[: len(labels)], labels)
-    ax.legend(frameon=False, fontsize="small", ncols=2, loc="lower right", bbox_to_anchor=(1, 1))
     unit = "site" if per_site else "locus"
     finish(
         ax, xlabel=f"diversity per {unit} ± standard deviation", xlim=(0, None), ylim=(len(rows) - 0.5, -0.5)
@@ -83,7 +83,7 @@ def phi_st(result: Description, ax: Axes) -> None:
             ax.text(column, row - 1, text, ha="center", va="center", color=ink, fontsize=8)
     image = ax.imshow(values, cmap="YlGnBu", vmin=0, vmax=greatest)
     ax.figure.colorbar(image, ax=ax, shrink=0.7, label=r"$\Phi_{ST}$ (* adjusted p ≤ 0.05)")
-    labels = [literal(label, 20) for label in index] if len(index) <= MAX_LABELLED else []
+    labels = short_names([*index], 20) if len(index) <= MAX_LABELLED else []
     ticks, letters = range(len(labels[1:])), min(9, 260 / len(index))
     ax.set_xticks(ticks, labels[:-1], rotation=45, ha="right", rotation_mode="anchor", fontsize=letters)
     ax.set_yticks(ticks, labels[1:], fontsize=letters)
@@ -91,15 +91,24 @@ def phi_st(result: Description, ax: Axes) -> None:
 
 
 def _height(rows: int) -> float:
-    return max(3.8, 1 + 0.22 * min(rows, MAX_LABELLED))
+    return max(1.9, 1.1 + 0.22 * min(rows, MAX_LABELLED))
 
 
 @pictures.register
 def _of_description(result: Description) -> Pictures:
-    found = {"mismatch": Picture(mismatch)} if result.mismatch else {}
-    found["diversity"] = Picture(diversity, _height(len(result.populations) + 1))
+    found, rows = {}, len(result.populations) + 1
+    if result.mismatch:
+        caption = (
+            "The mismatch distribution: the number of differences between each two sequences, beside what "
+            "constant size and growth would give on average. One smooth peak is typical of growth."
+        )
+        found["mismatch"] = Picture(mismatch, caption=caption)
+    caption = "Two measures of diversity, which have the same mean in a neutral population of constant size."
+    found["diversity"] = Picture(diversity, _height(rows), caption=caption)
     if result.pairs:
-        found["phi_st"] = Picture(phi_st, 5.0)
+        caption = "Φ_ST between each two populations. The darker a cell, the more they differ."
+        side = min(max(2.4 + 0.35 * rows, 3.2), 5.5)
+        found["phi_st"] = Picture(phi_st, side, side + 1, caption)
     if result.loci:
-        found["loci"] = Picture(loci, _height(len(result.loci)))
+        found["loci"] = Picture(loci, _height(len(result.loci)), caption="The diversity of each locus.")
     return found

@@ -25,23 +25,17 @@ from coalescent.output.network_layout import (
     norms,
     radius_of,
 )
+from coalescent.output.plots.names import short_names
 from coalescent.output.plots.pictures import Picture, Pictures, pictures
-from coalescent.output.plots.style import BLACK, PALETTE, literal
+from coalescent.output.plots.style import BLACK, PALETTE, WHITE, ink_on, style_of
 
-WHITE, LINK = "#FFFFFF", "#444444"
-# No more than eight colours can be told apart by every reader, so further populations also get a symbol.
-FILLS, SYMBOLS = (*PALETTE[:7], WHITE), (None, "o", "^", "s", "X", "*", "v", "D")
+LINK = "#444444"
 # With more haplotypes than this, only the commonest are named.
 MAX_NAMED, COMMONEST = 80, 25
 KEY_INCHES = 1.5
 
 # Choosing the figure's size and drawing it both need the layout.
 _layout = lru_cache(maxsize=1)(lay_out)
-
-
-def style_of(population: int) -> tuple[str, str | None]:
-    """The colour and the symbol of a population's slices."""
-    return FILLS[population % len(FILLS)], SYMBOLS[population // len(FILLS) % len(SYMBOLS)]
 
 
 def _placed(path: Path, centre: Floats, scale: float) -> Path:
@@ -138,15 +132,10 @@ def _draw_nodes(network: Network, layout: Layout, ax: Axes, width: float) -> Non
                 place = centre + (radius - room) * directions(np.radians(angle - span / 2))
                 marker = MarkerStyle(symbol)
                 shape = marker.get_path().transformed(marker.get_transform())
-                symbols.append((_placed(shape, place, min(1.3 * room, 0.95)), _ink(fill)))
+                symbols.append((_placed(shape, place, min(1.3 * room, 0.95)), ink_on(fill)))
             angle -= span
     _add(ax, slices, fills, BLACK, 0.6 * width)
     _add(ax, [path for path, _ in symbols], [ink for _, ink in symbols])
-
-
-def _ink(fill: str) -> str:
-    """The colour of a symbol on this fill. Only the blue is too dark for black."""
-    return WHITE if fill == PALETTE[0] else BLACK
 
 
 def _draw_names(network: Network, layout: Layout, ax: Axes, named: int, size: float) -> None:
@@ -216,10 +205,10 @@ def _draw_key(labels: tuple[str, ...], ax: Axes) -> None:
     handles = []
     for fill, symbol in map(style_of, range(len(labels))):
         disc = dot("o", 10, fill, 0.5)
-        handles.append((disc, dot(symbol, 5, _ink(fill), 0)) if symbol else (disc,))
+        handles.append((disc, dot(symbol, 5, ink_on(fill), 0)) if symbol else (disc,))
     ax.legend(
         handles,
-        [literal(label, 28) for label in labels],
+        short_names(labels, 22),
         loc="center left",
         bbox_to_anchor=(1, 0.5),
         frameon=False,
@@ -247,4 +236,10 @@ def _of_network(result: Network) -> Pictures:
     width, height = ((high - low) * _points_per_unit(high - low) / 72).tolist()
     labels = len(result.populations)
     height = max(height + 0.6, 0.2 * min(labels, 25) + 0.3)
-    return {"network": Picture(draw_network, height, max(width, 3.5) + KEY_INCHES * math.ceil(labels / 25))}
+    caption = (
+        f"The {result.method} network. Each circle is a haplotype, and its area shows how many sequences "
+        "have it. A tick or a number on a link counts mutations, and a black dot is a sequence that was "
+        "not sampled."
+    )
+    width = max(width, 3.5) + KEY_INCHES * math.ceil(labels / 25)
+    return {"network": Picture(draw_network, height, width, caption)}

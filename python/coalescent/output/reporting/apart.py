@@ -6,6 +6,8 @@ from dataclasses import replace
 
 from coalescent._util.wording import listed
 from coalescent.errors import InputError, Refusal
+from coalescent.inference.dating import with_clock
+from coalescent.inference.guards import refuse_haplotype_lists
 from coalescent.output.comparison import Compared
 from coalescent.output.reporting.section import Section, sections_of
 from coalescent.results.display import Displayed
@@ -39,6 +41,9 @@ def apart(
     """``analysis`` takes a label and its data. A population without a result does not stop the others."""
     loci, rates = sequences_of(data), data.given_rates if isinstance(data, Loci) else None
     require_labels(loci)
+    # A small part may not show what the whole does: a list of haplotypes, or names that end in dates.
+    refuse_haplotype_lists(data)
+    with_clock(data)
     sizes, results, reasons = population_sizes(loci), {}, dict[str, Refusal]()
     labels = [label for label, n in sizes.items() if n > 1] if labels is None else labels
     for label in labels:

@@ -67,7 +67,7 @@ def _meaning(result: Result) -> str:
 def _of_fit(fit: Fit) -> list[Section]:
     theta, *others = quantities_of(fit)
     finding = f"{_history(fit).capitalize()}, {_meaning(fit)} is {theta}."
-    if size := next((each for each in others if each.name == "effective size"), None):
+    if size := next((each for each in others if each.unit == fit.size_unit), None):
         finding += f" That is an effective size of {size}."
     method = f"θ was estimated {_history(fit)} by maximum likelihood, with a likelihood-ratio interval"
     return [estimated(fit, "theta", THETA, finding, f"Estimates {_history(fit)}", method)]
@@ -171,7 +171,13 @@ def _of_skyline(fit: SkylineFit) -> list[Section]:
         age, median, low, high = (
             significant(each[at]) for each in (fit.times, band.median, band.low, band.high)
         )
-        rows.append([age if newest is None else f"{newest - fit.times[at]:.6g}", median, f"{low} to {high}"])
+        rows.append(
+            [
+                age if newest is None else f"{newest - fit.times[at]:.{2 if fit.times[-1] < 20 else 1}f}",
+                median,
+                f"{low} to {high}",
+            ]
+        )
     if newest is not None:
         heading[0] = "year"
     caption = "The median size at some times, as far back as the data inform it."

@@ -57,10 +57,8 @@ class Page:
         finding = section.statement(self.sections)
         self.sections.append(section)
         notes = [note for note in dict.fromkeys(section.notes) if note not in self._said]
-        if section.reliable:
-            self._said.update(notes)
-        else:
-            notes = list(dict.fromkeys(section.notes))
+        # Each unreliable result keeps its reasons beside it.
+        self._said.update(note for note in notes if "unreliable" not in note)
         tables, figures = [*map(self._table, section.tables)], [*map(self._figure, section.figures)]
         parts = [
             f'<section id="section-{len(self.sections)}" data-name="{section.name}">',

@@ -35,12 +35,13 @@ def _of_comparison(found: Compared) -> list[Section]:
     for index, table in enumerate(first.tables):
         if table.name not in ("estimates", "mutations"):
             tables.append(_stacked({label: section.tables[index] for label, section in own.items()}))
+    figures = illustrations(found) if len(own) > 1 else first.figures
     return [
         replace(
             first,
             finding=_finding(found, results),
             tables=tables,
-            figures=illustrations(found) if len(own) > 1 else first.figures,
+            figures=figures[:1] if first.name == "tmrca" and len(own) > 1 else figures,
             notes=_merged({label: section.notes for label, section in own.items()}),
             methods=_methods(own),
             reliable=all(section.reliable for section in own.values()),
@@ -54,7 +55,7 @@ def _estimates(found: Compared, results: Mapping[str, Displayed]) -> Table:
     own = {label: {each.label: each for each in quantities_of(result)} for label, result in results.items()}
     columns = [*found.quantities] or [*next(iter(own.values()))]
     rows = [
-        [label, *(f"{row[name].number} ({row[name].reach})" if name in row else ABSENT for name in columns)]
+        [label, *(f"{row[name].number}\n({row[name].reach})" if name in row else ABSENT for name in columns)]
         for label, row in own.items()
     ]
     shown = [each for row in own.values() for name, each in row.items() if name in columns]
