@@ -12,7 +12,7 @@ import coalescent as co
 from coalescent.descriptive import median_joining
 from coalescent.output.figures import figure_of, rendered
 from coalescent.output.network_layout import crossings, lay_out
-from coalescent.output.plots.network import FILLS, style_of
+from coalescent.output.plots.style import FILLS, style_of
 
 ROWS = st.lists(st.text("ACG", min_size=4, max_size=4), min_size=2, max_size=8)
 
