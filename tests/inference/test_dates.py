@@ -51,7 +51,7 @@ def test_dates_give_the_rate_and_the_ancestor(virus, past):
 
 
 def test_two_dated_sequences_match_the_closed_form():
-    # Beyond the older sample the pair waits an exponential time, and the mutations on both branches are Poisson.
+    # Beyond the older sample the pair waits an exponential time, and its mutations are Poisson.
     length, gap, rate, theta, differences = 100_000, 10, 0.2, 3.0, 7
     rows = ["A" * differences + "C", "G" * differences + "C"]
     sample = co.Sample(rows, length=length, names=["a", "b"], dates={"a": "2010.0", "b": "2000.0"}, ploidy=1)

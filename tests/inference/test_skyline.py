@@ -40,15 +40,18 @@ def is_inside(value, interval):
 
 def test_an_expansion_is_found_and_measured(fit):
     (change,) = fit.changes
-    assert fit.changed and fit.unit == "substitutions per site"
-    assert is_inside(40, change.factor.interval) and change.factor.interval[0] > 3
+    assert fit.changed
+    assert fit.unit == "substitutions per site"
+    assert is_inside(40, change.factor.interval)
+    assert change.factor.interval[0] > 3
     assert is_inside(0.001, change.time.interval)
     band, truth = fit.theta_per_site, np.where(fit.times < 0.001, 0.04, 0.001)
     assert np.mean((band.low <= truth) & (truth <= band.high)) > 0.85
 
 
 def test_the_curve_runs_from_the_present_to_the_root(grown, fit):
-    assert fit.times[0] == 0 and (np.diff(fit.times) > 0).all()
+    assert fit.times[0] == 0
+    assert (np.diff(fit.times) > 0).all()
     assert fit.times[-1] == pytest.approx(grown.tmrca, rel=0.4)
     assert np.mean(fit._run.trace["root_age"] < fit.times[-1]) == pytest.approx(0.025, abs=0.01)
 
@@ -58,7 +61,9 @@ def test_several_loci_narrow_one_constant_curve():
         simulated(co.Skyline([0], [0.005]), np.zeros(12), 2000, 1.0, seed).sample() for seed in range(1, 7)
     ]
     one, six = (co.skyline(data, **QUICK) for data in (loci[0], loci))
-    assert not six.changed and six.changes == () and six.loci == 6
+    assert not six.changed
+    assert six.changes == ()
+    assert six.loci == 6
     assert ((six.theta_per_site.low < 0.005) & (six.theta_per_site.high > 0.005)).all()
     assert np.median(six.theta.high / six.theta.low) < np.median(one.theta.high / one.theta.low) / 2
 
@@ -103,7 +108,8 @@ def test_recombining_data_are_left_to_the_spectrum():
     loci = list(co.simulate("20 -t 30 -r 30 1000 -eN 0.05 0.05", 12, random_seed=1))
     found = co.skyline(loci, inheritance="autosomal", num_threads=1)
     assert (found.method, found.unit, found.theta_per_site) == ("spectrum", "mutations per locus", None)
-    assert found.p_value < 0.05 and found.changes[0].factor.median > 4
+    assert found.p_value < 0.05
+    assert found.changes[0].factor.median > 4
 
 
 def test_dates_put_the_change_on_the_calendar():
@@ -192,4 +198,5 @@ def test_serial_numbers_are_not_dates_and_hcv_spread_in_the_twentieth_century(sh
     sample = co.read(shared / "history" / "hcv_egypt.fasta")
     found = co.skyline(sample, site_mutation_rate=0.00079, **QUICK | {"draws": 800})
     change = max(found.changes, key=lambda each: each.factor.median)
-    assert change.factor.interval[0] > 10 and 1910 < 1993 - change.time.median < 1950
+    assert change.factor.interval[0] > 10
+    assert 1910 < 1993 - change.time.median < 1950

@@ -32,7 +32,9 @@ def simulated(history, ages, length, rate, seed):
     for time, size in zip(history.times[1:], history.sizes[1:], strict=True):
         demography.add_population_parameters_change(time, initial_size=size / 2)
     tips = [msprime.SampleSet(1, time=age, ploidy=1) for age in ages]
-    trees = msprime.sim_ancestry(tips, ploidy=1, sequence_length=length, demography=demography, random_seed=seed)
+    trees = msprime.sim_ancestry(
+        tips, ploidy=1, sequence_length=length, demography=demography, random_seed=seed
+    )
     trees = msprime.sim_mutations(trees, rate, model=model, random_seed=seed + 10**9)
     rows = np.tile(np.random.default_rng(seed).choice(list("ACGT"), length), (len(ages), 1))
     for variant in trees.variants():

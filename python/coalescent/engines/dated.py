@@ -24,11 +24,13 @@ from coalescent.results.estimates import Calendar
 from coalescent.samples.sample import Sample
 
 SIGNAL_P = 0.05
-PILOT_DRAWS = 800
+PILOT_DRAWS, PILOT_SHARE = 800, 0.25
 # The dates bound the rate from below if all but this share of a pilot's draws are within this factor of
 # their median.
 STRAY_SHARE, REACH = 0.02, 20
 WIDEST_THETA, NEGLIGIBLE_THETA = 1e3, 1e-3
+
+_NO_LOWER_LIMIT = "any slow rate fits them about as well"
 
 
 def calendar_of(samples: Sequence[Sample]) -> Calendar | None:
@@ -73,13 +75,19 @@ def estimable_clock(
         seed=options.fork(1).seed,
         threads=options.threads,
         draws=PILOT_DRAWS,
-        seconds=options.budget.seconds,
+        seconds=options.budget.part(PILOT_SHARE).seconds,
     )
     slow, median = np.quantile(pilot.trace["clock_rate"], [STRAY_SHARE, 0.5])
     if slow < median / REACH:
-        _ask_for_a_rate("any slow rate fits them about as well")
+        _ask_for_a_rate(_NO_LOWER_LIMIT)
     widest = specification.clock_prior(max(locus.ages.max() for locus in loci if locus.ages is not None))
     return LogPrior(math.log(median / REACH), widest.high)
+
+
+def check_clock(draws: Draws, prior: LogPrior) -> None:
+    """Raises if the whole run reached the lower bound of `estimable_clock`, which its pilot may miss."""
+    if np.quantile(draws.trace["clock_rate"], STRAY_SHARE) < 2 * math.exp(prior.low):
+        _ask_for_a_rate(_NO_LOWER_LIMIT)
 
 
 def allows_no_diversity(draws: Draws) -> bool:

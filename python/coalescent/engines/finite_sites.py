@@ -13,7 +13,7 @@ from coalescent._util.extras import require
 from coalescent._util.files import PathLike, replacing
 from coalescent.alignments.alignment import BINARY, MISSING
 from coalescent.alignments.patterns import Patterns
-from coalescent.engines.dated import allows_no_diversity, calendar_of, estimable_clock, tip_ages
+from coalescent.engines.dated import allows_no_diversity, calendar_of, check_clock, estimable_clock, tip_ages
 from coalescent.engines.mcmc import Draws, FittedGrowth, Locus, LogPrior, Specification, run_chains
 from coalescent.engines.mcmc.run import LEAST_ESS
 from coalescent.engines.options import STANDARD_ERROR, RunOptions
@@ -175,6 +175,8 @@ def run_specified(
             )
         specification = replace(specification, theta=specification.theta_prior(has_variation=False))
         draws = draw(specification)
+    if rate is None and isinstance(specification.clock, LogPrior):
+        check_clock(draws, specification.clock)
     run = Run(draws, samples, loci, specification)
     if options.trace is not None:
         run.write_trace(options.trace)

@@ -75,6 +75,11 @@ class SkylineFit(Corrected):
     _generation_years: float | None = field(repr=False)
 
     @property
+    def time_unit(self) -> str:
+        """The same as ``unit``, since no time here is in generations."""
+        return self.unit
+
+    @property
     def _present(self) -> tuple[float, float]:
         """The median θ per locus of the present, and 4N generations of it in ``unit``."""
         theta = float(np.median(self._curves.thetas[:, 0]))
