@@ -1,9 +1,13 @@
-"""Simulated alignments for the benchmarks of the Markov chain."""
+"""The alignments for the benchmarks of the Markov chain."""
 
 from pathlib import Path
 
 import msprime
 import numpy as np
+from scipy.stats import gamma
+
+# Other people's alignments, which are kept outside the project.
+REAL = Path(__file__).resolve().parents[2] / "shared" / "data"
 
 
 def alignment(
@@ -17,9 +21,7 @@ def alignment(
     alpha: float,
     seed: int = 1,
 ) -> Path:
-    """Writes FASTA under HKY with gamma rates. A pair meets at rate 1/size, and each name ends in its date."""
-    from scipy.stats import gamma
-
+    """Writes FASTA under HKY with gamma rates. A pair meets at rate 1/size, and names end in dates."""
     demography = msprime.Demography.isolated_model([size], growth_rate=[growth])
     samples = [msprime.SampleSet(1, time=age) for age in ages]
     trees = msprime.sim_ancestry(

@@ -68,10 +68,8 @@ class Verdict:
             doubts.append(
                 f"The chains disagree on {apart}: R̂ is {r_hat:.3f}, and should be below {MOST_R_HAT}."
             )
-        if ess < self.needed(slowest):
-            doubts.append(
-                f"The effective sample size of {slowest} is {ess:.0f}, and should be {self.needed(slowest):.0f}."
-            )
+        if ess < (needed := self.needed(slowest)):
+            doubts.append(f"The effective sample size of {slowest} is {ess:.0f}, and should be {needed:.0f}.")
         return tuple(doubts)
 
 

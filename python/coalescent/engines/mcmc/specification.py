@@ -73,8 +73,8 @@ class FittedSkyline:
 
     The log size is a random walk over the cells. Its standard deviation, over a stretch in which age grows by
     the factor e, has an exponential prior with the mean ``change``. It also makes about so many ``jumps`` in
-    all, whose standard deviation is ``jump_sd``. A short run at constant size places the
-    cells, unless their ``starts`` are given, in the unit of ``Draws.skyline_times``.
+    all, whose standard deviation is ``jump_sd``. A short run at constant size places the cells, unless their
+    ``starts`` are given, in the unit of ``Draws.skyline_times``.
     """
 
     cells: int = 32
@@ -100,7 +100,7 @@ class Specification:
         prior is 1/rate, over all that could matter for those ages.
     kappa, alpha
         Each locus has its own. By default ln κ is normal with mean 2 and standard deviation 1.25, and α is
-        exponential with mean 0.5, from 0.01 up, or from 5 over the sites of the shortest locus if that is more.
+        exponential with mean 0.5, from 0.01 up, or from 5 over the shortest locus's sites if that is more.
     """
 
     demography: History = field(default_factory=ConstantSize)
@@ -121,9 +121,7 @@ class Specification:
         return _given(self.kappa) or LogPrior.tabulated(lambda log: -0.5 * ((log - 2) / 1.25) ** 2, -3, 9)
 
     def alpha_prior(self, sites: int) -> LogPrior:
-        """If all mutations could fall on a few saturated sites, nothing would limit θ: its likelihood falls only
-        as the power −α × sites.
-        """
+        """Once a few fast sites are saturated, the likelihood of θ falls only as the power −α × sites."""
         least = math.log(max(0.01, 5 / sites))
         return _given(self.alpha) or LogPrior.tabulated(lambda log: log - 2 * np.exp(log), least, 4)
 
