@@ -153,6 +153,13 @@ def test_too_large_a_sum_is_refused_with_its_memory(ward):
         exact(simulated(1000, 200, 1, root="unknown"), 200)
 
 
+def test_long_edges_are_not_taken_to_need_much_memory():
+    sample = from_branches(0, [(400, 1), (380, 1)])
+    assert exact(sample, 300, max_memory=0.1) == pytest.approx(
+        co.Recursion(sample).log_likelihood(300), abs=1e-9
+    )
+
+
 def test_a_raised_limit_cannot_pass_the_free_memory():
     with pytest.raises(co.TooLargeError, match="is free"):
         _memory.allowance(1e17, 1e9, "this", "not")

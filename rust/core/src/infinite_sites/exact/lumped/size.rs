@@ -85,19 +85,15 @@ impl Sizes {
 
     /// The pool that has these children.
     pub fn pool(&self, own: Own) -> Size {
-        let run = |joined: usize| {
-            let skeletons = own.states(joined as u32).len() as f64;
+        let after = |(joined, below): (usize, &Size)| {
+            let states = own.states(joined as u32).len() as f64;
             let anonymous = f64::from(own.anonymous_after(joined as u32));
-            Size {
-                skeletons,
-                anonymous: skeletons * anonymous,
-                moves: skeletons * (1.0 + anonymous.min(1.0)),
-            }
+            // Every state but the last can close a gap, and while gaps are anonymous a join has two outcomes.
+            let joins = ((self.0.len() - 1 - joined) as f64).min(below.moves / below.skeletons.max(1.0));
+            let moves = states - 1.0 + states * joins * anonymous.min(1.0);
+            below.times(Size { skeletons: states, anonymous: states * anonymous, moves })
         };
-        self.0
-            .iter()
-            .enumerate()
-            .fold(Size::default(), |sum, (joined, size)| sum.plus(size.times(run(joined))))
+        self.0.iter().enumerate().map(after).fold(Size::default(), Size::plus)
     }
 }
 
@@ -117,7 +113,9 @@ pub fn of_children(children: &[(usize, usize)], sizes: &[Size]) -> Sizes {
 pub fn of_shapes(shapes: &Shapes) -> Vec<Size> {
     let mut sizes = vec![];
     for shape in &shapes.all {
-        sizes.push(of_children(&shape.children, &sizes).pool(own(shape)));
+        let pool = of_children(&shape.children, &sizes).pool(own(shape));
+        // One more move takes the subtree to its parent.
+        sizes.push(Size { moves: pool.moves + 1.0, ..pool });
     }
     sizes
 }
