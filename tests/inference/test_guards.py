@@ -42,6 +42,13 @@ def test_a_list_of_haplotypes_is_refused_until_the_user_speaks(collapsed, estima
     assert not is_refused(co.Sample(collapsed.haplotypes, counts=np.ones(collapsed.n)))
 
 
+def test_a_population_of_a_list_is_refused_like_the_whole(collapsed):
+    places = [f"place {row % 8}" for row in range(collapsed.n)]
+    parts = co.Sample(collapsed.haplotypes, populations=places).by_population().values()
+    assert all(map(is_refused, parts))
+    assert not any(is_refused(part.with_options(random_sample=True)) for part in parts)
+
+
 def test_only_estimates_are_guarded(collapsed, cli, tmp_path):
     co.write(co.Sample(as_bases(collapsed.haplotypes)), path := tmp_path / "haplotypes.fasta")
     assert cli("mle", path).status == 2

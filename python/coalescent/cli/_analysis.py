@@ -9,9 +9,10 @@ from typing import Any
 from coalescent.cli._data import add_data_options, load_sample, load_samples
 from coalescent.cli._options import add_options, numbers
 from coalescent.cli._output import add_result_options, emit, save, show
-from coalescent.errors import InputError, UnreliableError
+from coalescent.errors import InputError
 from coalescent.results.display import Displayed
 from coalescent.samples.alleles import AlleleCounts
+from coalescent.samples.apart import each_population, population_sizes
 from coalescent.samples.data import Data
 from coalescent.samples.loci import Loci
 from coalescent.samples.sample import Sample
@@ -81,29 +82,26 @@ def analyse(args: argparse.Namespace, analysis: Callable[[Any], Displayed]) -> N
 def _analyse_apart(
     args: argparse.Namespace, analysis: Callable[[Any], Displayed], samples: list[Sample]
 ) -> None:
-    """A population that gives no result does not stop the others."""
-    if not all(sample.populations for sample in samples):
-        raise InputError("the data have no population labels; give them with --population-map")
     if getattr(args, "trace", None):
         raise InputError("a trace is written for one population; choose it with --population")
-    texts, records, notes, results, failures = [], {}, [], {}, []
-    for label in dict.fromkeys(label for sample in samples for label in sample.population_sizes):
-        try:
-            loci = [
-                each for each in samples if args.rates or each.population_sizes.get(label, 0) > 1
-            ] or samples
-            result = analysis(
-                _together(args, [_under_model(args, each.with_options(population=label)) for each in loci])
-            )
-        except (InputError, UnreliableError) as error:
-            text, records[label] = f"no result: {error}", {"error": str(error)}
-            failures.append(f"{label}: {error}")
-        else:
-            text, records[label] = result.summary(), result.to_dict() if args.json else {}
-            results[f"population {label}"] = result
-            notes += [f"{label}: {note}" for note in result.notes]
-        texts.append(f"population {label}\n{text}")
+    labels = list(population_sizes(samples))
+    results, refusals = each_population(
+        samples,
+        labels,
+        lambda _, loci: analysis(_together(args, [_under_model(args, each) for each in loci])),
+        needs_every_locus=bool(args.rates),
+    )
+    failures = [f"{label}: {error}" for label, error in refusals.items()]
     if not results:
         raise InputError(f"no population gave a result; population {failures[0]}")
-    emit(args, "\n\n".join(texts), {"populations": records}, notes)
-    save(args, results, samples, failures)
+    texts = {label: result.summary() for label, result in results.items()}
+    texts |= {label: f"no result: {error}" for label, error in refusals.items()}
+    records = {label: result.to_dict() if args.json else {} for label, result in results.items()}
+    records |= {label: {"error": str(error)} for label, error in refusals.items()}
+    emit(
+        args,
+        "\n\n".join(f"population {label}\n{texts[label]}" for label in labels),
+        {"populations": {label: records[label] for label in labels}},
+        [f"{label}: {note}" for label, result in results.items() for note in result.notes],
+    )
+    save(args, {f"population {label}": result for label, result in results.items()}, samples, failures)

@@ -126,7 +126,6 @@ class GrowthFit(Fit):
             f"θ per locus {estimate(self.theta, self.interval)}",
             f"growth per {self.time_unit} {estimate(self.growth, self.growth_interval)}",
             *self._size(),
-            f"against constant size: p = {self.p_value:.2g} (twice the log-likelihood ratio is "
-            f"{self.statistic:.1f})",
+            f"against constant size: p = {self.p_value:.2g} (statistic {self.statistic:.1f})",
             *self._maximum(),
         ]

@@ -82,10 +82,8 @@ def declared(data: Data | Loci, inheritance: str | None) -> Data | Loci:
 
 
 def refuse_haplotype_lists(data: Data | Loci) -> None:
-    missing = [
-        0.0 if each.has_counts or each.random_sample or not each.phased else missing_twins(each)
-        for each in sequences_of(data)
-    ]
+    # One population may be too small to show what the whole file does.
+    missing = [max(map(missing_twins, {each, each.whole})) for each in sequences_of(data)]
     if not missing:
         return
     # One locus of many must stand out further; but loci that all lack some pairs bear each other out.
@@ -107,10 +105,12 @@ def missing_twins(sample: Sample) -> float:
     away should have at least a₁²/2a₂ copies. That is too many where neighbours grow commoner with distance,
     as after fast growth, so it is discounted by the share that lie three steps away.
     """
+    if sample.has_counts or sample.random_sample or not sample.phased or sample.n < MIN_ROWS_COMPARED:
+        return 0.0
     variation = Variation.of(sample)
     cells, copies = variation.cells[:MAX_ROWS_COMPARED], variation.copies[:MAX_ROWS_COMPARED]
     is_called = cells < len(sample.alphabet)
-    if sample.n < MIN_ROWS_COMPARED or (copies[is_called.all(axis=1)] > 1).any():
+    if (copies[is_called.all(axis=1)] > 1).any():
         return 0.0
     steps = _core.differences(cells).reshape(len(cells), -1)
     is_first = ~np.tril(steps == 0, -1).any(axis=1)

@@ -279,6 +279,11 @@ class Sample:
         """The same data with other options."""
         return self._from_alignment(self._given, self.source, self._options | changes)
 
+    @cached_property
+    def whole(self) -> Self:
+        """The sample of every population, from which this one was chosen; or else this one."""
+        return self if self._options.get("population") is None else self.with_options(population=None)
+
     def by_population(self) -> dict[str, Self]:
         """The sample from each population that has two sequences or more."""
         return {
