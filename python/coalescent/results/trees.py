@@ -74,6 +74,7 @@ class SummaryTree:
 
     Its nodes are numbered as in `Tree`. ``times`` holds their median ages in ``time_unit``, ``intervals`` the
     ends at ``level``, and ``support`` the posterior probability of each clade, which is 1 for a tip.
+    ``drawn_times`` are the ages in the one genealogy that gave the topology.
     """
 
     names: tuple[str, ...]
@@ -81,6 +82,7 @@ class SummaryTree:
     times: Floats
     intervals: Floats
     support: Floats
+    drawn_times: Floats
     level: float
     time_unit: str
 

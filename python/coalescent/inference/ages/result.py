@@ -189,6 +189,7 @@ class Ancestry(Corrected):
             times=median,
             intervals=np.column_stack([low, high]),
             support=np.append(np.ones(self.n), found.support),
+            drawn_times=ages[found.draw],
             level=self.level,
             time_unit=self.unit,
         )
