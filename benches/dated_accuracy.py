@@ -70,7 +70,7 @@ def null_trial(seed: int) -> dict[str, float]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data-sets", type=int, default=150)
+    parser.add_argument("--data-sets", type=int, default=120)
     parser.add_argument("--seed", type=int, default=1000)
     args = parser.parse_args()
     seeds = range(args.seed, args.seed + args.data_sets)
