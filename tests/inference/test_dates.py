@@ -92,6 +92,12 @@ def test_every_estimate_uses_dates_and_refuses_to_overlook_them(virus, analysis)
         analysis(virus.sample(), **QUICK)
 
 
+def test_one_small_population_does_not_escape_the_question(virus):
+    labels = ["few" if row % 10 == 0 else "many" for row in range(AGES.size)]
+    with pytest.raises(co.InputError, match="--dates names"):
+        co.mle(virus.sample(populations=labels, population="few"))
+
+
 def test_growth_is_not_invented(virus):
     assert co.mle(virus.sample(dates="names"), fit_growth=True, **QUICK | {"draws": 4000}).p_value > 0.05
 

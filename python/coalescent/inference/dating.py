@@ -40,7 +40,9 @@ def with_clock(
     """The data, with their dates in years if that can be, and the clock that these keywords describe."""
     samples = [] if isinstance(data, Sequence) else sequences_of(data)
     calendar = calendar_of(samples)
-    named = [(each, each.dates_in_names) for each in samples if each.dates_in_names and not calendar]
+    # One population may be too small to show the signal that all of them show together.
+    wholes = [each.whole for each in samples if each.dates_in_names and not calendar]
+    named = [(each, each.dates_in_names) for each in wholes if each.dates_in_names]
     p = signal_p_value(named) if named else 1.0
     if p <= NAMES_P:
         _refuse_names(named[0][1], f"later sequences lie further from the root (p = {p:.1g})")
