@@ -190,6 +190,7 @@ def test_dates_in_names_are_a_choice_within_a_report(page, folder):
     for name in ("describe", "network", "theta", "growth", "skyline"):
         page.locator(f"#skip [value={name}]").check()
     run(page, "Left out. The names seem to end in sampling dates", site_mutation_rate=0.002)
+    expect(page.locator("#choices")).to_contain_text("The names seem to end in sampling dates")
     run(page, "Its median date is 19", "#again", offer_dates="names")
 
 

@@ -17,6 +17,7 @@ from coalescent.output.figures import figure_of
 from coalescent.output.plots.names import short_names
 from coalescent.output.plots.pictures import pictures
 from coalescent.output.plots.style import finish, plain_number
+from coalescent.output.plots.summary_tree import fork_ages
 from oracles.examples import TWO, dated_fasta
 from oracles.labels import drawn_labels, faults
 
@@ -156,11 +157,17 @@ def test_the_summary_tree_forks_at_its_own_ages():
     past = example("ages")
     found, ax = past.summary_tree(), past.plot(Figure().subplots(), "tree")
     forks = [line[-1, 0] for line in ax.collections[0].get_segments()]
-    assert forks == pytest.approx(found.times[past.n :].repeat(2))
+    likely = found.support[past.n :] > 0.5
+    assert np.array(forks)[::2][likely] == pytest.approx(found.times[past.n :][likely])
+    assert all(line[0, 0] <= line[-1, 0] for line in ax.collections[0].get_segments())
     bars = next(each for each in ax.collections if each.get_alpha()).get_segments()
-    assert [bar[:, 0].tolist() for bar in bars] == found.intervals[past.n :][
-        found.support[past.n :] > 0.5
-    ].tolist()
+    assert [bar[:, 0].tolist() for bar in bars] == found.intervals[past.n :][likely].tolist()
+
+
+def test_equal_sequences_do_not_look_like_a_burst_of_growth():
+    """Half of 60 lineages meet in the youngest sixtieth of a genealogy, on average."""
+    ages = fork_ages(co.ancestry(co.Sample(["ACGT"] * 60), 0.1, **SHORT).summary_tree())[60:]
+    assert np.median(ages) < 0.1 * ages[-1]
 
 
 def test_dated_tips_end_in_their_years():
@@ -198,7 +205,7 @@ def test_short_names_stay_distinct(names):
 
 
 def test_a_shared_start_is_dropped_at_a_word():
-    assert short_names([f"{PREFIX}101", f"{PREFIX}102"]) == ["…101", "…102"]
+    assert short_names([f"{PREFIX}101", f"{PREFIX}102"]) == ["…ROM_Ichthyology_101", "…ROM_Ichthyology_102"]
 
 
 def test_units_stand_in_place_of_powers():

@@ -53,7 +53,8 @@ def test_the_command_writes_a_page_and_the_same_as_files(cli, here):
     assert all(
         re.search(r'</h2>\n<p class="finding">[^\n]+\.</p>', part) and "<table>" in part for part in parts
     )
-    assert all("<img" in part for part in parts[1:])
+    # Neither the data nor the one Φ_ST of two populations has a figure.
+    assert [number for number, part in enumerate(parts) if "<img" not in part] == [0, 3]
     figures, tables = sorted(folder.glob("figure_*.svg")), sorted(folder.glob("table_*.csv"))
     assert (len(figures), len(tables)) == (page.count("<img"), page.count("<table>"))
     cells = [

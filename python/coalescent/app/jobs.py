@@ -14,7 +14,7 @@ from typing import Any, Literal
 from coalescent._util.wording import listed
 from coalescent.app.analyses import ANALYSES, Request, run
 from coalescent.engines.options import Progress
-from coalescent.errors import Refusal
+from coalescent.errors import Refusal, flags_in
 from coalescent.output.reporting.folder import contents
 from coalescent.output.reporting.page import Page
 from coalescent.output.reporting.section import Section
@@ -26,8 +26,8 @@ class Job:
 
     Attributes
     ----------
-    parts, choices
-        The HTML of each section, and the flags that any refusal has named.
+    parts, choices, reasons
+        The HTML of each section, the flags that any refusal has named, and the words in which sections did.
     problem
         Why it stopped, if it did.
     traces
@@ -40,6 +40,7 @@ class Job:
     state: Literal["running", "done", "stopped"] = "running"
     parts: list[str] = field(default_factory=list)
     choices: list[str] = field(default_factory=list)
+    reasons: list[str] = field(default_factory=list)
     problem: str = ""
     traces: dict[str, list[Progress]] = field(default_factory=dict)
     page: str = ""
@@ -51,6 +52,7 @@ class Job:
             self.traces = self.traces | {news[0]: [*self.traces.get(news[0], ()), news[1]]}
         elif kind == "part":
             self.choices += news[1]
+            self.reasons += news[2]
             self.parts.append(news[0])
         elif kind == "done":
             self.page, self.archive = news
@@ -65,10 +67,12 @@ def _answer(request: Request, pipe: Connection) -> None:
     live = Page(figures_first=True)
 
     def show(section: Section) -> None:
-        pipe.send(("part", live.add(section), section.choices))
+        said = [section.finding] if section.left_out else section.notes
+        reasons = [text for text in said if set(flags_in(text)) & set(section.choices)]
+        pipe.send(("part", live.add(section), section.choices, reasons))
 
     live.command = run(request, show, lambda *news: pipe.send(("progress", *news)))
-    pipe.send(("part", live.ending(), ()))
+    pipe.send(("part", live.ending(), (), ()))
     whole = Page(listed([*request.sources], 2) if ANALYSES[request.analysis].takes_data else "", live.command)
     for section in live.sections:
         whole.add(section)

@@ -174,9 +174,11 @@ def _serve_analyses(given: Inputs, session: Session, files: reactive.Calc_[dict[
         if not offers():
             return None
         with reactive.isolate():
+            job = current()
+            reasons = [ui.p(printable(text)) for text in dict.fromkeys(job.reasons if job else ())]
             fields = [widget(each, OFFER, given[each.keyword](), files()) for each in offers()]
         button = ui.input_action_button("again", "Run again", class_="btn-primary")
-        return ui.div(ui.h5("Your choice"), *fields, button, class_="border rounded p-3 mb-4")
+        return ui.div(ui.h5("Your choice"), *reasons, *fields, button, class_="border rounded p-3 mb-4")
 
     @render.ui
     def working() -> Any:

@@ -17,6 +17,8 @@ from coalescent.output.plots.style import BLACK, BLUE, ORANGE, RED, finish
 
 # Past these, rows go without their labels and cells without their values.
 MAX_LABELLED, MAX_NUMBERED = 60, 10
+# The darkest colour stands for no smaller Φ_ST, so that slight differences look slight.
+LEAST_DARKEST = 0.1
 
 
 def mismatch(result: Description, ax: Axes, population: str | None = None) -> None:
@@ -72,7 +74,7 @@ def phi_st(result: Description, ax: Axes) -> None:
     index = {label: number for number, label in enumerate(result.populations)}
     size, numbered = len(index) - 1, len(index) <= MAX_NUMBERED
     values = np.full((size, size), np.nan)
-    greatest = max([pair.phi_st for pair in result.pairs if pair.phi_st > 0], default=1)
+    greatest = max([LEAST_DARKEST, *(pair.phi_st for pair in result.pairs if pair.phi_st > 0)])
     for pair in result.pairs:
         column, row = sorted([index[pair.first], index[pair.second]])
         values[row - 1, column] = pair.phi_st

@@ -103,7 +103,9 @@ def surface(result: Surface, ax: Axes) -> None:
         )
     row, column = np.unravel_index(fallen.argmax(), fallen.shape)
     ax.plot(theta[column], growths[row], "+", color=BLACK)
-    finish(ax, xlabel=_theta(result), ylabel=_growth(result))
+    # The outer cells reach half a step past the grid, which must not suggest negative values.
+    xlim, ylim = np.maximum([ax.get_xlim(), ax.get_ylim()], 0)
+    finish(ax, xlabel=_theta(result), ylabel=_growth(result), xlim=xlim, ylim=ylim)
 
 
 def posterior(result: Posterior, ax: Axes) -> None:

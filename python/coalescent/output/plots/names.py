@@ -22,10 +22,12 @@ def short_names(names: Sequence[str], most: int = 28) -> list[str]:
 
 def _shortened(names: list[str], most: int) -> list[str]:
     """``names`` are sorted, so each shares its longest start with a neighbour."""
-    if max(map(len, names), default=0) <= most:
+    if (longest := max(map(len, names), default=0)) <= most:
         return names
-    # The shared start is cut where a word ends, so that a number stays whole.
-    shared = len(re.sub(r"[^\W_]*$", "", _shared_start(names[0], names[-1]))) if len(names) > 1 else 0
+    # No more of the shared start goes than must, and it is cut where a word ends.
+    start = _shared_start(names[0], names[-1]) if len(names) > 1 else ""
+    cuts = [0, *(gap.end() for gap in re.finditer(r"[\W_]+", start))]
+    shared = next((cut for cut in cuts if longest - cut < most), cuts[-1])
     rests = [f"…{name[shared:]}" for name in names] if shared > 3 else names
     labels = []
     for index, name in enumerate(rests):

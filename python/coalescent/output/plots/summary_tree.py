@@ -5,6 +5,7 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.lines import Line2D
 
+from coalescent._util.arrays import Floats
 from coalescent.inference.ages.result import Ancestry
 from coalescent.output.plots.pictures import Picture
 from coalescent.output.plots.style import BLACK, BLUE, PALE, finish, interval_label, key
@@ -44,11 +45,32 @@ def _ladder(found: SummaryTree) -> list[int]:
     return order
 
 
+def fork_ages(found: SummaryTree) -> Floats:
+    """A likely clade stands at its median age, and the other forks between those as in the drawn genealogy.
+
+    The sequences of an unlikely clade mostly meet further back than its fork. At those ages, a set of equal
+    sequences would look like a burst of growth.
+    """
+    ages, drawn, tips = found.times.copy(), found.drawn_times, len(found.names)
+    # The oldest of the settled nodes below each fork, in the summary and in the draw.
+    floors = np.column_stack([ages, drawn])
+    unsettled = [node for node in range(tips, len(ages) - 1) if found.support[node] <= LIKELY]
+    for node in unsettled:
+        floors[node] = floors[found.children[node - tips]].max(axis=0)
+    parents = np.zeros(len(ages), int)
+    parents[found.children] = np.arange(tips, len(ages))[:, None]
+    for node in reversed(unsettled):
+        (floor, drawn_floor), parent = floors[node], parents[node]
+        share = (drawn[node] - drawn_floor) / ((drawn[parent] - drawn_floor) or 1)
+        ages[node] = floor + share * (ages[parent] - floor)
+    return ages
+
+
 def tree(past: Ancestry, ax: Axes) -> None:
     found = past.summary_tree()
     oldest = found.intervals[-1, 1]
     line = Timeline(past.unit, past.dates, oldest)
-    order, times, count = _ladder(found), line.at(found.times), len(found.names)
+    order, times, count = _ladder(found), line.at(fork_ages(found)), len(found.names)
     tips, heights = _tips(past._sample, order), np.zeros(len(times))
     heights[order] = range(count)
     lines = []
@@ -59,7 +81,7 @@ def tree(past: Ancestry, ax: Axes) -> None:
             for child in pair
         ]
     row = tips.row_points(ax)
-    ax.add_collection(LineCollection(lines, colors=BLACK, linewidths=np.clip(row / 6, 0.25, 0.8), zorder=2))
+    ax.add_collection(LineCollection(lines, colors=BLACK, linewidths=np.clip(row / 6, 0.4, 0.8), zorder=2))
     if tips.names:
         # A tip that was sampled long ago ends far from its name.
         guides = [
@@ -89,10 +111,9 @@ def picture(past: Ancestry) -> Picture:
     tips = _tips(past._sample, list(range(past.n)))
     rows = max(min(past.n * 12, 440), past.n * 6.2, 100) / 72 if tips.names else 8
     caption = (
-        "The summary tree: of the genealogies drawn, the one whose clades are best supported. Each fork "
-        "stands at the median age of its clade's common ancestor. A clade that is more likely than not has "
-        f"a dot, and a bar for the {interval_label(past.level)} of its age. The data do not settle the "
-        "forks without a dot."
+        "The summary tree: of the genealogies drawn, the one whose clades are best supported. A clade that "
+        "is more likely than not has a dot at the median age of its common ancestor, and a bar for the "
+        f"{interval_label(past.level)}. The data do not settle the other forks, which show one possibility."
     )
     if tips.headings:
         caption += " The columns show each sequence's population."

@@ -203,6 +203,6 @@ def _structure(found: Description) -> Section:
         "Differences between populations",
         finding,
         tables=tables,
-        figures=illustrations(found, ["phi_st"]),
+        figures=illustrations(found, ["phi_st"]) if len(found.pairs) > 1 else [],
         methods=[f"{method}."],
     )
