@@ -19,6 +19,7 @@ from .inference.history.skyline import skyline as skyline
 from .inference.likelihoods import likelihood as likelihood
 from .inference.likelihoods import likelihood_curve as likelihood_curve
 from .inference.migration.migration import migration as migration
+from .inference.migration.result import Migration as Migration
 from .inference.spectrum import Spectrum as Spectrum
 from .inference.spectrum import SpectrumFit as SpectrumFit
 from .inference.spectrum import SpectrumGrowthFit as SpectrumGrowthFit
