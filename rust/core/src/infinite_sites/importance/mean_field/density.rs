@@ -95,8 +95,8 @@ fn retime<const GROWS: bool>(model: &MeanField, keys: &[Lanes], times: &mut [Lan
             lanes::row_by_row();
             let mut cells = [0; LANES];
             (0..LANES).for_each(|lane| cells[lane] = grid.cell(codec.position(keys.0[lane])));
-            for lane in 0..LANES {
-                let mean = model.pace.means[cells[lane]];
+            for (lane, &cell) in cells.iter().enumerate() {
+                let mean = model.pace.means[cell];
                 mean_lineages.0[lane] = mean.lineages;
                 mean_mutations.0[lane] = mean.mutations;
             }
