@@ -3,6 +3,7 @@
 import _thread
 import csv
 import math
+import signal
 import threading
 
 import numpy as np
@@ -21,6 +22,7 @@ from coalescent.engines.mcmc import (
     run_chains,
     theta_curve,
 )
+from coalescent.engines.mcmc.chains import Chains
 from coalescent.engines.mcmc.diagnostics import effective_size
 from coalescent.engines.mcmc.locus import MOST_TIPS
 from oracles.finite_sites import mitochondrial
@@ -173,11 +175,14 @@ def test_chains_that_cannot_settle_say_why(repeated, monkeypatch):
         chains(repeated)
 
 
-def test_ctrl_c_ends_a_long_run(repeated):
-    timer = threading.Timer(0.5, _thread.interrupt_main)
-    timer.start()
+def test_ctrl_c_ends_a_long_call_of_the_core(repeated, request):
+    # A job in the background starts with the signal ignored.
+    earlier = signal.signal(signal.SIGINT, signal.default_int_handler)
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, earlier))
+    running = Chains(chain_loci(repeated), Specification(), (), seed=1, threads=2)
+    threading.Timer(0.3, _thread.interrupt_main).start()
     with pytest.raises(KeyboardInterrupt):
-        chains(repeated, draws=10**12)
+        running.advance(10**12)
 
 
 @pytest.mark.parametrize("rows", [["ACGT" * 30] * 5, ["ACGT" * 30, "ACGT" * 29 + "ACGA"]])
