@@ -110,7 +110,8 @@ class Profile:
         fitted = np.array(sorted(self._efforts))
 
         def in_sd(x: ArrayLike) -> Floats:
-            return np.sqrt(2 * np.maximum(curve(best) - curve(x), 0)) * np.sign(np.subtract(x, best))
+            distance: Floats = np.sqrt(2 * np.maximum(curve(best) - curve(x), 0))
+            return np.where(np.asarray(x, float) < best, -distance, distance)
 
         wanted = [
             Order(best, FULL),
