@@ -48,7 +48,7 @@ def evidence(design, data_sets):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data-sets", type=int, default=80)
+    parser.add_argument("--data-sets", type=int, default=50)
     data_sets = parser.parse_args().data_sets
     table(
         ["4Nm each way", "Data sets", "θ covered", "4Nm covered", "4Nm estimable"],

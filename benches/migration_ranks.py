@@ -63,7 +63,7 @@ def row(design, data_sets):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data-sets", type=int, default=120)
+    parser.add_argument("--data-sets", type=int, default=80)
     data_sets = parser.parse_args().data_sets
     table(
         [

@@ -66,7 +66,13 @@ def _islands(result: Migration, ax: Axes) -> None:
         _arrow(ax, flow, ends, 0.12 * is_labelled, 1.0 if is_labelled else min(1.0, 3 / count))
         if is_labelled:
             text = f"4Nm = {_value(flow)}" if count == 2 else _value(flow)
-            ax.text(*ends.mean(axis=0) + 2.9 * aside, text, ha="center", va="center", fontsize=SIZE)
+            ax.text(
+                *ends.mean(axis=0) + (2.9 if count == 2 else 3.4) * aside,
+                text,
+                ha="center",
+                va="center",
+                fontsize=SIZE,
+            )
     if len(flows) == 1 and not is_labelled:
         ax.set_title(f"4Nm = {_value(flows[0][1])} {flows[0][0]}", fontsize=SIZE + 1)
     ax.set(xlim=(-1.9, 1.9), ylim=(-1.6, 1.6) if count > 2 else (-0.8, 0.55), aspect="equal")

@@ -18,7 +18,8 @@ pub fn move_ages(sampler: &mut Sampler, paths: &mut Paths, census: &mut Census, 
     for &node in order.iter().rev().filter(|&&node| node >= tips) {
         let tree = &locus.tree;
         let (old, [a, b], is_root) = (tree.ages[node], tree.children[node], node == tree.root);
-        let (deme, mut floor) = (paths.top(a), lanes::max(paths.settled(tree, a), paths.settled(tree, b)));
+        let (deme, mut floor) =
+            (paths.top(a), lanes::max(paths.settled(&tree.ages, a), paths.settled(&tree.ages, b)));
         if deme != paths.top(b) {
             floor = lanes::max(floor, split);
         }

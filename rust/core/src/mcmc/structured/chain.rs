@@ -41,7 +41,7 @@ pub struct Placed {
 impl Placed {
     pub fn new(sampler: Sampler, paths: Paths) -> Self {
         let mut steps = vec![];
-        paths.list_steps(&sampler.locus.tree, &mut steps);
+        paths.list_steps(&sampler.locus.tree.ages, &mut steps);
         Placed {
             sampler,
             paths,
@@ -75,7 +75,19 @@ impl Placed {
     pub fn repaint(&mut self, demography: &Demography) {
         let Sampler { locus, rng, .. } = &mut self.sampler;
         self.repaint.update(&locus.tree, &mut self.paths, demography, rng);
-        self.paths.list_steps(&locus.tree, &mut self.steps);
+        self.paths.list_steps(&locus.tree.ages, &mut self.steps);
+    }
+
+    /// The log ratio of the mutations' densities at the sampler's proposed ages and at its present ones.
+    pub fn weigh_proposed_ages(&self) -> f64 {
+        let Sampler { locus, outline, proposed, .. } = &self.sampler;
+        let density = |ages: &[f64]| outline.log_spans(ages) - locus.clock * outline.exposure(ages);
+        density(proposed) - density(&locus.tree.ages)
+    }
+
+    pub fn adopt_spare_paths(&mut self) {
+        std::mem::swap(&mut self.paths, &mut self.spare_paths);
+        std::mem::swap(&mut self.steps, &mut self.spare_steps);
     }
 
     /// Gives every event a new age, by a function that keeps their order.
@@ -183,6 +195,19 @@ impl Chain {
         self.demography.set(model, &self.parameters.logs);
     }
 
+    /// For a logarithm. Its posterior may have both a narrow peak and a plateau, so steps come in all sizes.
+    pub fn draw_step(&mut self) -> f64 {
+        let least = 0.2 / (self.loci.len() as f64).sqrt();
+        least * (1.5 / least).powf(self.rng.uniform().powi(2)) * self.rng.normal()
+    }
+
+    /// Takes the proposed tally, with a new value of one parameter.
+    pub fn adopt(&mut self, model: &Model, parameter: usize, log: f64) {
+        std::mem::swap(&mut self.tally, &mut self.proposed);
+        self.parameters.logs[parameter] = log;
+        self.demography.set(model, &self.parameters.logs);
+    }
+
     /// Multiplies all ages and sizes by one factor, which only the mutations and the priors notice.
     pub fn scale(&mut self, model: &Model) {
         let (mut mutations, mut expected) = (0.0, 0.0);
@@ -221,6 +246,9 @@ impl Chain {
                     self.slide_split(model, index);
                 }
             }
+        }
+        if model.split.is_none() {
+            model.sizes.iter().for_each(|&size| self.scale_stays(model, size));
         }
         self.scale(model);
         self.sweeps += 1;

@@ -43,7 +43,7 @@ impl Graft<'_> {
         let Graft { paths, census, demography } = self;
         let (parent, rates) = (tree.parents[node], &demography.migration);
         let (old, top, count) = (paths.demes[parent], tree.ages[parent], paths.migrations[node].len());
-        let settled = paths.settled(tree, node);
+        let settled = paths.settled(&tree.ages, node);
         let (kept, age) = if rng.below(2) == 0 {
             log_ratio += (rates[old][new] * (top - settled)).ln();
             (count, settled + (top - settled) * rng.uniform())

@@ -150,7 +150,10 @@ fn check_paths(each: &Placed, demography: &Demography) {
 }
 
 fn statistics(chain: &mut Chain) -> Vec<f64> {
-    chain.loci.iter_mut().for_each(|each| each.paths.list_steps(&each.sampler.locus.tree, &mut each.steps));
+    chain
+        .loci
+        .iter_mut()
+        .for_each(|each| each.paths.list_steps(&each.sampler.locus.tree.ages, &mut each.steps));
     chain.count_events();
     let (Chain { tally, demography, .. }, first) = (&*chain, &chain.loci[0]);
     let (tree, paths) = (&first.sampler.locus.tree, &first.paths);
@@ -227,6 +230,13 @@ fn parameters_alone_and_with_the_trees() {
     for design in [Design::ring(), Design::split()] {
         design.check(Chain::move_parameters);
         design.check(Chain::scale);
+    }
+}
+
+#[test]
+fn sizes_with_the_stays() {
+    for design in [Design::two(), Design::ring()] {
+        design.check(|chain, model| (0..2).for_each(|size| chain.scale_stays(model, size)));
     }
 }
 

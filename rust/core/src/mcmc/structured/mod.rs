@@ -19,6 +19,7 @@ mod repaint;
 mod run;
 mod split;
 mod start;
+mod stays;
 mod tally;
 mod window;
 

@@ -36,6 +36,13 @@ impl Paths {
         Paths { sampled, demes: at_nodes, migrations: vec![vec![]; nodes] }
     }
 
+    /// Unlike `clone_from`, it keeps this one's memory.
+    pub fn copy(&mut self, other: &Paths) {
+        self.sampled.clone_from(&other.sampled);
+        self.demes.clone_from(&other.demes);
+        self.migrations.clone_from(&other.migrations);
+    }
+
     #[inline(always)]
     pub fn ancestral(&self) -> usize {
         self.sampled.len()
@@ -60,8 +67,8 @@ impl Paths {
 
     /// The age from which the branch above a node stays in its top deme.
     #[inline(always)]
-    pub fn settled(&self, tree: &Tree, node: usize) -> f64 {
-        self.migrations[node].last().map_or(tree.ages[node], |migration| migration.age)
+    pub fn settled(&self, ages: &[f64], node: usize) -> f64 {
+        self.migrations[node].last().map_or(ages[node], |migration| migration.age)
     }
 
     /// Makes all that is older than an age ancestral.
@@ -86,9 +93,9 @@ impl Paths {
     }
 
     /// Lists the mergers and migrations from the youngest.
-    pub fn list_steps(&self, tree: &Tree, steps: &mut Vec<Step>) {
+    pub fn list_steps(&self, ages: &[f64], steps: &mut Vec<Step>) {
         steps.clear();
-        let ancestors = tree.ages.iter().zip(&self.demes).skip(tree.tips);
+        let ancestors = ages.iter().zip(&self.demes).skip(ages.len().div_ceil(2));
         steps.extend(ancestors.map(|(&age, &deme)| Step { age, from: deme as u8, to: deme as u8 }));
         self.for_each_migration(|step| steps.push(step));
         steps.sort_unstable_by_key(|step| step.age.to_bits());

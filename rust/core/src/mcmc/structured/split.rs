@@ -6,10 +6,9 @@ use super::paths::Step;
 use crate::mcmc::draw::Draw;
 
 impl Chain {
-    /// The posterior may have both a narrow peak and a plateau, so steps come in all sizes.
+    /// A new log time that the prior allows, with the log ratio of its densities.
     fn propose_split(&mut self, model: &Model, index: usize) -> Option<(f64, f64)> {
-        let least = 0.2 / (self.loci.len() as f64).sqrt();
-        let step = least * (1.5 / least).powf(self.rng.uniform().powi(2)) * self.rng.normal();
+        let step = self.draw_step();
         let (prior, log) = (&model.priors[index], self.parameters.logs[index]);
         let log_ratio = prior.log_density(log + step) - prior.log_density(log);
         log_ratio.is_finite().then_some((log + step, log_ratio))
@@ -27,13 +26,11 @@ impl Chain {
             |age: f64| if is_moved(age) { new + (age - old) * slopes[usize::from(age >= old)] } else { age };
         let mut moved = [0.0; 2];
         self.proposed.reset(ancestral);
-        for Placed { sampler, paths, steps, .. } in &mut self.loci {
-            let (ages, outline, proposed) =
-                (&sampler.locus.tree.ages, &sampler.outline, &mut sampler.proposed);
-            proposed.clear();
-            proposed.extend(ages.iter().map(|&age| warp(age)));
-            log_ratio += outline.log_spans(proposed) - outline.log_spans(ages);
-            log_ratio -= sampler.locus.clock * (outline.exposure(proposed) - outline.exposure(ages));
+        for each in &mut self.loci {
+            each.sampler.proposed.clear();
+            each.sampler.proposed.extend(each.sampler.locus.tree.ages.iter().map(|&age| warp(age)));
+            log_ratio += each.weigh_proposed_ages();
+            let Placed { paths, steps, .. } = each;
             for step in steps.iter().filter(|step| is_moved(step.age)) {
                 moved[usize::from(step.age >= old)] += 1.0;
             }
@@ -57,7 +54,7 @@ impl Chain {
         if self.rng.accept(log_ratio) {
             self.loci.iter_mut().for_each(|each| each.move_ages_to(warp));
             self.parameters.logs[size] += growth;
-            self.adopt_split(model, index, log_new);
+            self.adopt(model, index, log_new);
         }
     }
 
@@ -69,9 +66,7 @@ impl Chain {
         let start = old.min(new) * (old.min(new) / old.max(new)).powf(2.0 * self.rng.uniform());
         for Placed { sampler, paths, spare_paths, .. } in &mut self.loci {
             let (tree, exits) = (&sampler.locus.tree, [exits[0], exits[1]]);
-            spare_paths.sampled.clone_from(&paths.sampled);
-            spare_paths.demes.clone_from(&paths.demes);
-            spare_paths.migrations.clone_from(&paths.migrations);
+            spare_paths.copy(paths);
             spare_paths.end_at(tree, start);
             log_ratio -= self.window.prune(tree, spare_paths, [start, old], exits);
             log_ratio += self.window.prune(tree, spare_paths, [start, new], exits);
@@ -82,22 +77,13 @@ impl Chain {
         }
         self.proposed.reset(model.demes());
         for Placed { sampler, spare_paths, spare_steps, .. } in &mut self.loci {
-            spare_paths.list_steps(&sampler.locus.tree, spare_steps);
+            spare_paths.list_steps(&sampler.locus.tree.ages, spare_steps);
             self.proposed.add(&spare_paths.sampled, spare_steps.iter().copied(), new);
         }
         let gain = self.proposed.log_mergers(&self.demography) - self.tally.log_mergers(&self.demography);
         if self.rng.accept(log_ratio + gain) {
-            for each in &mut self.loci {
-                std::mem::swap(&mut each.paths, &mut each.spare_paths);
-                std::mem::swap(&mut each.steps, &mut each.spare_steps);
-            }
-            self.adopt_split(model, index, log_new);
+            self.loci.iter_mut().for_each(Placed::adopt_spare_paths);
+            self.adopt(model, index, log_new);
         }
-    }
-
-    fn adopt_split(&mut self, model: &Model, index: usize, log_time: f64) {
-        std::mem::swap(&mut self.tally, &mut self.proposed);
-        self.parameters.logs[index] = log_time;
-        self.demography.set(model, &self.parameters.logs);
     }
 }
