@@ -11,7 +11,7 @@ from coalescent.engines.migration.chains import StructuredDraws
 from coalescent.engines.migration.patterns import Pattern
 from coalescent.inference.migration.priors import ShownPrior
 
-# ``benches/migration_accuracy.py`` measures how seldom populations without gene flow reach this.
+# ``benches/migration_coverage.py`` measures how seldom populations without gene flow reach this.
 SUPPORTING_FACTOR = 3.0
 # An event that so many independent draws would have shown is ruled out, at 95%, if none did.
 UNSEEN = 3

@@ -13,9 +13,7 @@ from coalescent.engines.migration.patterns import Pattern
 from coalescent.inference.clock import Clock
 from coalescent.inference.migration.evidence import GeneFlow
 from coalescent.inference.migration.graph import Scale
-from coalescent.inference.migration.priors import (
-    ShownPrior,
-)
+from coalescent.inference.migration.priors import ShownPrior
 from coalescent.inference.migration.result import Flow, Migration, Parameter
 from coalescent.inference.provenance import Provenance
 from coalescent.models.inheritance import INHERITANCE
