@@ -157,6 +157,12 @@ def test_a_recombining_locus_has_no_network_or_ancestor():
     assert [name for name, reason in found.left_out.items() if "recombin" in reason] == ["network", "tmrca"]
 
 
+def test_check_reports_on_data_that_have_no_gene_tree(cli, here):
+    Path("crossed.fasta").write_text(">a\nAA\n>b\nAT\n>c\nTA\n>d\nTT\n")
+    assert cli("check", "crossed.fasta", "--inheritance", "autosomal", "--report", "check.html").status == 0
+    assert "No gene tree is drawn" in Path("check.html").read_text("utf-8")
+
+
 def test_several_loci_and_no_variation(tmp_path):
     loci = list(co.simulate("8 3 -t 3", random_seed=1))
     found = only(loci, "describe", "network", "theta", "tmrca")

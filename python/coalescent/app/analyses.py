@@ -145,6 +145,10 @@ def _answer(
         if model != "infinite-alleles":
             return function(data)
         samples = data.samples if isinstance(data, co.Loci) else [data]
+        if any(each.dates for each in loci):
+            raise co.InputError(
+                "the infinite-alleles model cannot use sampling dates; --dates none ignores them"
+            )
         counts = [each.alleles() for each in samples if isinstance(each, co.Sample)]
         return function(counts if len(counts) > 1 else counts[0])
 

@@ -1,6 +1,6 @@
 """What the app's page does: it starts analyses, shows their sections as they come, and offers choices."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -33,7 +33,7 @@ def build(folder: Path) -> App:
     return App(layout(), server)
 
 
-def _follow_files(folder: Path, given: Inputs) -> reactive.Calc_[dict[str, Path]]:
+def _follow_files(folder: Path, given: Inputs) -> Callable[[], dict[str, Path]]:
     """Keeps the lists of files up to date, and returns those that may be read, by name."""
     uploads, fresh = reactive.value(dict[str, Path]()), list[str]()
 
@@ -101,7 +101,7 @@ def _update(control: Control, value: Any) -> None:
         ui.update_select(control.keyword, selected=value)
 
 
-def _serve_analyses(given: Inputs, session: Session, files: reactive.Calc_[dict[str, Path]]) -> None:
+def _serve_analyses(given: Inputs, session: Session, files: Callable[[], dict[str, Path]]) -> None:
     worker, current = Worker(), reactive.value[Job | None](None)
     # They change only when there is something new to show, so what the user is typing is not redrawn.
     state, offers, shown = reactive.value(""), reactive.value(tuple[Control, ...]()), reactive.value(0)

@@ -11,13 +11,13 @@ from coalescent.cli._options import add_options, keywords, numbers, words
 from coalescent.cli._output import OutputFile, add_output_options, check_outputs, emit
 from coalescent.output.figures import FORMATS
 from coalescent.output.reporting import gene_flow
-from coalescent.output.reporting.apart import population_sizes
 from coalescent.output.reporting.data import title_of
 from coalescent.output.reporting.folder import check_folder
 from coalescent.output.reporting.plan import STEPS, Source, analyse
 from coalescent.output.reporting.report import Report, told
 from coalescent.output.reporting.section import Section
 from coalescent.output.reports import report
+from coalescent.samples.apart import population_sizes
 from coalescent.samples.data import sequences_of
 from coalescent.samples.loci import Loci
 

@@ -92,7 +92,12 @@ def key(ax: Axes, **settings: Any) -> None:
     widths = [0.45 + width_points([label], 8.5) / 72 for label in labels]
     available = room(ax)[0] - 0.9
     columns = len(labels) if sum(widths) <= available else max(1, int(available / max(widths)))
-    place = {"loc": "lower left", "bbox_to_anchor": (0, 1), "borderaxespad": 0.4, "ncols": columns}
+    place: dict[str, Any] = {
+        "loc": "lower left",
+        "bbox_to_anchor": (0, 1),
+        "borderaxespad": 0.4,
+        "ncols": columns,
+    }
     ax.legend(frameon=False, fontsize=8.5, columnspacing=1.2, handlelength=1.6, **place | settings)
 
 

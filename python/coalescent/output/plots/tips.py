@@ -2,11 +2,11 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, cast
 
 from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
-from matplotlib.transforms import Affine2D, ScaledTranslation, blended_transform_factory
+from matplotlib.transforms import Affine2D, Affine2DBase, ScaledTranslation, blended_transform_factory
 
 from coalescent.output.plots.names import short_names
 from coalescent.output.plots.style import BLACK, GREY, PALE, WHITE, ink_on, room, style_of, width_points
@@ -62,12 +62,14 @@ class Tips:
         size = min(LETTERS, self.row_points(ax) / 1.1)
         is_legible = size >= LEAST_LETTERS and bool(self.names)
         # Across, this counts points from the right edge of the Axes.
-        across = Affine2D().scale(1 / 72) + ax.figure.dpi_scale_trans + ScaledTranslation(1, 0, ax.transAxes)
+        edge_of_axes = ScaledTranslation(1, 0, cast(Affine2DBase, ax.transAxes))
+        across = Affine2D().scale(1 / 72) + ax.figure.dpi_scale_trans + edge_of_axes
         beside = blended_transform_factory(across, ax.transData)
 
         def write(x: float, row: int, text: str, **settings: Any) -> None:
             if is_legible:
-                ax.text(x, row, text, transform=beside, va="center_baseline", **{"size": size} | settings)
+                settings.setdefault("size", size)
+                ax.text(x, row, text, transform=beside, va="center_baseline", **settings)
 
         def head(x: float, text: str, **settings: Any) -> None:
             ax.annotate(text, (1, 1), (x, 2), "axes fraction", "offset points", size=LETTERS, **settings)

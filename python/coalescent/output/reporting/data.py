@@ -10,9 +10,10 @@ from coalescent._util.wording import counted, listed
 from coalescent.alignments.tallies import Tally
 from coalescent.descriptive.network import Network
 from coalescent.descriptive.overview import Overview
-from coalescent.output.reporting.apart import population_sizes
+from coalescent.errors import InputError
 from coalescent.output.reporting.section import Section, Table, illustrations, section_of, sections_of
 from coalescent.output.tree_diagram import TreeDiagram
+from coalescent.samples.apart import population_sizes
 from coalescent.samples.data import merged_notes
 from coalescent.samples.loci import Loci
 from coalescent.samples.sample import Sample
@@ -86,11 +87,13 @@ def data_section(samples: Sequence[Sample]) -> Section:
     else:
         facts = {_HEADINGS[key]: value for key, value in records[0].items()}
         facts |= {"root": first.root, "inheritance": first.inheritance or "not given"}
-        extent, table, notes = _extent(first), Table.of_facts("data", caption, facts), first.notes
+        extent, table, notes = _extent(first), Table.of_facts("data", caption, facts), first.reading_notes
     finding = f"The data are {extent}{origins}."
     if all(each.has_complete_columns for each in samples):
         haplotypes = records[0].get("haplotypes") if len(samples) == 1 else None
-        finding += f" They have {counted(variable, 'variable site')}"
+        is_partial = any(each.loses_variable_columns for each in samples)
+        finding += " In the columns without missing values, they" if is_partial else " They"
+        finding += f" have {counted(variable, 'variable site')}"
         finding += f" and {counted(haplotypes, 'haplotype')}." if haplotypes else "."
     method = f"The data were {extent}{origins}."
     if first.mask:
@@ -120,7 +123,11 @@ def tallies_section(tallies: Sequence[Tally]) -> Section:
 def _of_overview(overview: Overview) -> list[Section]:
     section = data_section([overview.sample])
     verdict = overview.summary().partition("\n\n")[2].replace("\n", " ")
-    return [replace(section, finding=f"{section.finding} {verdict}", figures=illustrations(overview))]
+    section = replace(section, finding=f"{section.finding} {verdict}", notes=overview.notes)
+    try:
+        return [replace(section, figures=illustrations(overview))]
+    except InputError as error:
+        return [replace(section, notes=[*section.notes, f"No gene tree is drawn: {error}."])]
 
 
 @sections_of.register

@@ -90,11 +90,11 @@ def _of_growth(fit: GrowthFit) -> list[Section]:
             finding += f"at a rate of at least {significant(rate.low)} {rate.unit}."
         finding += " Selection can leave the same trace."
     record = {"statistic": fit.statistic, "p_value": fit.p_value}
-    headings = {"statistic": "twice the log-likelihood ratio", "p_value": "p"}
+    headings = {"statistic": "statistic", "p_value": "p"}
     table = Table.of("test", "The test of growth against constant size.", [record], headings)
     method = (
         "Exponential growth and today's θ were estimated together by maximum likelihood, with profile "
-        "intervals, and growth was tested against constant size by the likelihood ratio"
+        "intervals, and growth was tested against constant size"
     )
     return [estimated(fit, "growth", GROWTH, finding, "Estimates under exponential growth", method, table)]
 
@@ -108,13 +108,16 @@ def _of_posterior(found: Posterior) -> list[Section]:
 
 @sections_of.register
 def _of_ancestry(past: Ancestry) -> list[Section]:
-    age, *others = quantities_of(past)
+    age, *others = (each for each in quantities_of(past) if each.name == "TMRCA")
+    if others and past.growth_posterior:
+        # Today's N is then so uncertain that an age in units of it says little.
+        age, others = others[0], []
     history = "with growth at an unknown rate" if past.growth_posterior else _history(past)
     when = f"{age.amount} {'before the newest sample' if past.dates else 'ago'} ({age.bounds})"
     finding = f"{history.capitalize()}, the common ancestor of these sequences lived {when}."
     if past.dates and past.tmrca_date:
         finding += f" Its median date is {past.dates.text(past.tmrca_date)}."
-    finding += "".join(f" That is {each}." for each in others if each.name == age.name)
+    finding += "".join(f" That is {each}." for each in others)
     given = f"θ = {past.theta:g}" if past.theta else f"the prior {past.prior} for θ"
     method = f"Ages were estimated {history} and with {given}, as posterior means with equal-tailed intervals"
     section = estimated(past, "tmrca", TMRCA, finding, f"Estimates {history}", method, *_mutations(past))
@@ -169,7 +172,7 @@ def _of_skyline(fit: SkylineFit) -> list[Section]:
     heading, rows = [f"{fit.unit} ago", name, f"{100 * fit.level:g}% band"], []
     for at in np.unique(np.linspace(0, fit.times.size - 1, SHOWN_TIMES).round().astype(int)):
         age, median, low, high = (
-            significant(each[at]) for each in (fit.times, band.median, band.low, band.high)
+            significant(float(each[at])) for each in (fit.times, band.median, band.low, band.high)
         )
         rows.append(
             [

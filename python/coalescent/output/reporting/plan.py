@@ -19,15 +19,17 @@ from coalescent.inference.dating import with_clock
 from coalescent.inference.estimation import mle
 from coalescent.inference.fit import GrowthFit
 from coalescent.inference.guards import declared, refuse_haplotype_lists
+from coalescent.inference.history.result import SkylineFit
 from coalescent.inference.history.skyline import skyline
 from coalescent.inference.migration.migration import migration
 from coalescent.output.reporting import gene_flow, inferences
-from coalescent.output.reporting.apart import apart, population_sizes, require_labels, together
+from coalescent.output.reporting.apart import apart, together
 from coalescent.output.reporting.data import NETWORK, data_section, tallies_section, title_of
 from coalescent.output.reporting.descriptions import DIVERSITY
 from coalescent.output.reporting.report import Report
 from coalescent.output.reporting.section import SIGNIFICANT, Section, sections_of
 from coalescent.results.display import Displayed
+from coalescent.samples.apart import population_sizes, require_labels
 from coalescent.samples.data import checked_data, sequences_of
 from coalescent.samples.loci import Loci
 from coalescent.samples.sample import Sample
@@ -141,6 +143,8 @@ class _Plan:
     by_population: bool
     # The populations whose growth was found, or "" for the whole sample.
     grown: set[str] = field(default_factory=set)
+    # Those whose skyline shows a change of size.
+    changed: set[str] = field(default_factory=set)
 
     @property
     def samples(self) -> list[Sample]:
@@ -238,9 +242,12 @@ class _Plan:
         return self.for_each(fit)
 
     def skyline(self) -> list[Section]:
-        def fit(_: str, data: Source) -> Displayed:
+        def fit(label: str, data: Source) -> Displayed:
             self.require_variation(data)
-            return self.call(skyline, data)
+            found = self.call(skyline, data)
+            if isinstance(found, SkylineFit) and found.changed:
+                self.changed.add(label)
+            return found
 
         return self.for_each(fit)
 
@@ -251,7 +258,12 @@ class _Plan:
             return self.call(ancestry, data, fit_growth=label in self.grown)
 
         self.one_locus("common ancestor")
-        return self.for_each(ages)
+        [section] = self.for_each(ages)
+        if unmodelled := sorted(self.changed - self.grown):
+            where = f" in {listed(unmodelled)}" if any(unmodelled) else ""
+            caveat = f"This does not allow for the change of size that the skyline shows{where}."
+            section = replace(section, finding=f"{section.finding} {caveat}")
+        return [section]
 
     def migration(self) -> list[Section]:
         if self.keywords["pool"] or any(each.pool for each in self.samples):
