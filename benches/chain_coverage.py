@@ -16,7 +16,7 @@ from oracles.finite_sites import mitochondrial
 QUANTITIES = ("θ", "TMRCA", "θ with growth", "growth")
 
 
-def trial(seed: int) -> tuple[float, float, list[float], list[bool]]:
+def trial(seed: int, is_saturated: bool = False) -> tuple[float, float, list[float], list[bool]]:
     """The homoplasy, the share missing, each estimate over that of the true mutations, and its coverage."""
     rng = np.random.default_rng(seed)
     n, theta, growth = np.exp(rng.uniform(*np.log([(20, 60), (4, 25), (2, 100)]).T))
@@ -28,6 +28,8 @@ def trial(seed: int) -> tuple[float, float, list[float], list[bool]]:
         rng.choice([0.05, 0.05, 0.1, 0.3]),
         rng.choice([0, 0.1, 0.2]),
     )
+    if is_saturated:
+        n, theta, length, shape = 60, 30 * (1 + growth) ** 0.5, 300, 0.05
     simulated = mitochondrial(round(n), theta, length, shape, seed, growth, kappa=rng.choice([10, 40]))
     options = {"random_seed": seed, "num_threads": 1, "random_sample": True}
     figures = []
@@ -49,18 +51,21 @@ def trial(seed: int) -> tuple[float, float, list[float], list[bool]]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data-sets", type=int, default=300)
+    parser.add_argument("--data-sets", type=int, default=200)
     parser.add_argument("--seed", type=int, default=1000)
     parser.add_argument("--processes", type=int)
     args = parser.parse_args()
+    usual = range(args.seed, args.seed + args.data_sets)
+    saturated = range(usual.stop, usual.stop + args.data_sets // 4)
     with Pool(args.processes) as pool:
-        trials = pool.map(trial, range(args.seed, args.seed + args.data_sets), 1)
+        trials = pool.starmap(trial, [(seed, seed in saturated) for seed in (*usual, *saturated)], 1)
     homoplasy, missing, ratios, covered = map(np.array, zip(*trials, strict=True))
     groups = {
         "all": homoplasy >= 0,
         "h below 0.2": homoplasy < 0.2,
         "h from 0.2 to 0.4": (homoplasy >= 0.2) & (homoplasy < 0.4),
-        f"h from 0.4 to {homoplasy.max():.2f}": homoplasy >= 0.4,
+        "h from 0.4 to 0.55": (homoplasy >= 0.4) & (homoplasy < 0.55),
+        f"h from 0.55 to {homoplasy.max():.2f}": homoplasy >= 0.55,
         "20% missing": missing == 0.2,
     }
     rows = []
