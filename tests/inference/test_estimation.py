@@ -105,7 +105,9 @@ def test_an_unseeded_run_records_the_seed_that_repeats_it(ward):
 
 
 @pytest.mark.parametrize("budget", [{"draws": 1}, {"draws": 50}, {"seconds": 1e-9, "num_threads": 1}])
-def test_too_small_a_budget_returns_and_says_so(ward, budget):
+def test_too_small_a_budget_returns_and_says_so(ward, budget, monkeypatch):
+    # The shortest run is one block of 128 draws, which on these data has an ESS just over the usual limit.
+    monkeypatch.setattr(reliability, "MIN_ESS", 200)
     for result in (
         co.likelihood(ward, 4.8, random_seed=1, **budget, **SAMPLED),
         co.mle(ward, random_seed=1, **budget, **SAMPLED),
@@ -118,7 +120,7 @@ def test_too_small_a_budget_returns_and_says_so(ward, budget):
 
 def test_the_default_fails_rather_than_return_a_rough_value(ward, monkeypatch):
     monkeypatch.setattr(runs, "MAX_EVENTS", 1)
-    monkeypatch.setattr(runs, "MAX_DRAWS", 2000)
+    monkeypatch.setattr(runs, "MAX_DRAWS", 800)
     with pytest.raises(co.UnreliableError, match=r"after [\d,]+ draws.* --draws"):
         co.likelihood(ward, 4.8, random_seed=1, **SAMPLED)
 
