@@ -14,6 +14,7 @@ from coalescent._util.wording import listed
 from coalescent.alignments.alignment import BASES, LETTERS, MISSING, Rows, align
 from coalescent.engines.recombination import DECISIVE_LOG_ODDS, NUCLEAR, Evidence
 from coalescent.engines.spectrum.linkage import SEED, SHUFFLES, Markers
+from coalescent.gene_trees.fitch import needs_change
 from coalescent.models.inheritance import UNIPARENTAL
 from coalescent.samples.data import Data
 from coalescent.samples.options import Options
@@ -39,7 +40,7 @@ def join_linked(samples: Sequence[Data]) -> list[Data]:
     names = list(dict.fromkeys(name for gene in genes for name in gene.names))
     cells = [_cells(gene, names) for gene in genes]
     # Sites that do not vary say nothing of linkage, and most sets of loci go no further than this.
-    varying = [each[:, np.bitwise_and.reduce(each, axis=0) == 0] for each in cells]
+    varying = [each[:, needs_change(each)] for each in cells]
     gene_of = np.repeat(np.arange(len(genes)), [each.shape[1] for each in varying])
     if gene_of.size:
         markers = Markers.of(Sample(_text(np.hstack(varying), genes[0].alphabet), ploidy=1))

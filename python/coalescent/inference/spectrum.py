@@ -24,7 +24,6 @@ from coalescent.engines.spectrum.intervals import (
     estimate_growth,
     estimate_theta,
 )
-from coalescent.errors import InputError
 from coalescent.inference.fit import Fit, GrowthFit
 from coalescent.inference.likelihoods import LikelihoodCurve
 from coalescent.inference.provenance import DataSummary, Provenance
@@ -135,8 +134,7 @@ def fit_spectrum(
 ) -> SpectrumFit:
     """θ, and growth if the model asks for it. ``points`` are the θ of the result's curve."""
     start, history = time.perf_counter(), model.demography
-    if isinstance(history, Populations):
-        raise InputError("the method 'spectrum' cannot handle several populations")
+    assert not isinstance(history, Populations), "choose_method refuses these"
     composite = _composite(data, options, correct)
     counts, estimate = composite.counts, None
     if model.fit_growth:
@@ -223,11 +221,6 @@ def spectrum_history(data: Source, options: RunOptions, *, correct: bool = True)
 
 def _composite(data: Source, options: RunOptions, correct: bool) -> Composite:
     samples = _samples(data)
-    if any(sample.dates for sample in samples):
-        raise InputError(
-            "the frequency spectrum takes the sequences for contemporaries, and these have dates; to analyse "
-            'them so, use --dates none (in Python, dates="none")'
-        )
     # The default has weighed phased data already, and sends only those that recombine.
     is_weighed = options.method == "auto" and all(sample.recombining for sample in samples)
     counts = count(data, clonal=bool(samples) and not is_weighed and is_clonal(samples))

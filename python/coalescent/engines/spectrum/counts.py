@@ -17,11 +17,11 @@ from coalescent.alignments.tallies import Tally
 from coalescent.engines.spectrum.expected import without_one
 from coalescent.engines.spectrum.linkage import Markers, Neighbourhood, freedom, neighbours, odds_of_freedom
 from coalescent.errors import InputError
-from coalescent.samples.data import merged_notes, sequences_of
+from coalescent.samples.data import Data, merged_notes, sequences_of
 from coalescent.samples.loci import Loci, Scaling, shared_rate_note
 from coalescent.samples.sample import Sample
 
-Source = Sample | Loci | Iterable[Tally]
+Source = Data | Loci | Iterable[Tally]
 
 # The fewest carriers in each class. Beyond 100, neighbours differ so little that they count as one.
 EDGES = np.concatenate([np.arange(1, 100), np.round(100 * 1.15 ** np.arange(70))]).astype(np.int64)
@@ -114,11 +114,9 @@ def count(data: Source, *, clonal: bool = False) -> Counts:
 
     The conflicts of ``clonal`` loci are repeated mutations, and do not count as recombination.
     """
-    if not isinstance(data, Sample | Loci):
+    if not isinstance(data, Data | Loci):
         return _count_stream(data)
     samples, counter = sequences_of(data), _Counter()
-    if not samples:
-        raise InputError("the frequency spectrum needs sequences, not counts of alleles")
     tallies = [sample.tally for sample in samples]
     rates, length, notes = Scaling((1.0,), tallies[0].length, tallies[0].notes)
     if isinstance(data, Loci):

@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 
 from coalescent._util.arrays import Alleles, Integers
 from coalescent.alignments.tallies import Tally
+from coalescent.gene_trees.fitch import needs_change
 from coalescent.samples.sample import Sample
 
 _Locus = TypeVar("_Locus")
@@ -57,7 +58,7 @@ class Markers:
     def among(cls, cells: Alleles, copies: Integers, ploidy: int) -> Self:
         """``cells`` has ``ploidy`` rows for each genotype, of which there are so many ``copies``."""
         rng = np.random.default_rng(SEED)
-        varying = np.flatnonzero(np.bitwise_and.reduce(cells, axis=0) == 0)
+        varying = np.flatnonzero(needs_change(cells))
         if copies.sum() > MAX_INDIVIDUALS:
             copies = np.bincount(
                 copies.cumsum().searchsorted(
