@@ -19,8 +19,9 @@ from coalescent.engines.migration.patterns import Pattern
 from coalescent.engines.options import RunOptions
 from coalescent.errors import UnreliableError
 
-# A sweep passes over each tree about this many times as often as one for a single population.
-PASSES = 6
+# Populations that hardly differ need far more sweeps than one population does. So the stopping rule, whose
+# patience is a number of visits to nodes and mutations, is told of only one visit in so many.
+PATIENCE = 15
 
 
 # By the kind of parameter: theta, migration, ancestral_theta and split_time, in mutations per locus.
@@ -127,7 +128,7 @@ class _Chains:
             usual.kappa_prior(),
             usual.alpha_prior(min(locus.length for locus in loci)),
         )
-        self.size = PASSES * sum(2 * locus.tips + locus.native.changes for locus in loci)
+        self.size = sum(2 * locus.tips + locus.native.changes for locus in loci) // PATIENCE
         self.native = _core.StructuredChains(
             [locus.native for locus in loci],
             [

@@ -12,6 +12,7 @@ from coalescent._util.digits import significant
 from coalescent.engines.mcmc import Locus, LogPrior
 from coalescent.engines.migration.patterns import Pattern
 from coalescent.errors import InputError
+from coalescent.gene_trees.fitch import needs_change
 from coalescent.inference.priors import Prior, checked_prior
 from coalescent.models.priors import describe
 
@@ -116,7 +117,7 @@ def _watterson(parts: Sequence[tuple[Locus, Flags]]) -> float:
     """One estimate from some rows of each locus, with at least one site. It is 0 without a pair of them."""
     sites, exposure = 0, 0.0
     for locus, rows in parts:
-        sites += int(np.sum(np.bitwise_and.reduce(locus.patterns.cells[rows], axis=0) == 0))
+        sites += int(needs_change(locus.patterns.cells[rows]).sum())
         exposure += locus.rate * float(np.sum(1 / np.arange(1, locus.patterns.counts[rows].sum())))
     return exposure and max(sites, 1) / exposure
 

@@ -43,9 +43,12 @@ def _islands(result: Migration, ax: Axes) -> None:
         ax.add_patch(Circle(centres[place], radii[place], facecolor=fill, edgecolor=GREY))
         outward = centres[place] if count > 2 else np.array([0.0, -1.0])
         across, up = (int(np.sign(round(1.6 * each))) for each in outward)
+        x, y = centres[place] + outward * (radii[place] + 0.05)
+        gap = "\n" if count <= 12 else ", "
         ax.text(
-            *centres[place] + outward * (radii[place] + 0.05),
-            f"{name}{chr(10) if count <= 12 else ', '}θ = {_value(theta)}",
+            x,
+            y,
+            f"{name}{gap}θ = {_value(theta)}",
             ha=("center", "left", "right")[across],
             va=("center", "bottom", "top")[up],
             fontsize=SIZE if count <= 12 else 6,
@@ -66,13 +69,8 @@ def _islands(result: Migration, ax: Axes) -> None:
         _arrow(ax, flow, ends, 0.12 * is_labelled, 1.0 if is_labelled else min(1.0, 3 / count))
         if is_labelled:
             text = f"4Nm = {_value(flow)}" if count == 2 else _value(flow)
-            ax.text(
-                *ends.mean(axis=0) + (2.9 if count == 2 else 3.4) * aside,
-                text,
-                ha="center",
-                va="center",
-                fontsize=SIZE,
-            )
+            x, y = ends.mean(axis=0) + (2.9 if count == 2 else 3.4) * aside
+            ax.text(x, y, text, ha="center", va="center", fontsize=SIZE)
     if len(flows) == 1 and not is_labelled:
         ax.set_title(f"4Nm = {_value(flows[0][1])} {flows[0][0]}", fontsize=SIZE + 1)
     ax.set(xlim=(-1.9, 1.9), ylim=(-1.6, 1.6) if count > 2 else (-0.8, 0.55), aspect="equal")
