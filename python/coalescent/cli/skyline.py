@@ -25,7 +25,10 @@ def run(args: argparse.Namespace) -> None:
     if args.demes and (args.by_population or args.generation_time is None):
         raise InputError("--demes is written for one population, and needs --generation-time")
     demes = require("demes", "demes") if args.demes else None
-    options = keywords(args, skyline) | {"inheritance": args.inheritance, "pool": bool(args.pool)}
+    options: dict[str, Any] = keywords(args, skyline) | {
+        "inheritance": args.inheritance,
+        "pool": bool(args.pool),
+    }
 
     def analysis(data: Any) -> SkylineFit:
         fit = skyline(data, **options)

@@ -38,7 +38,7 @@ def _scores(sample: Sample, dates: Dates, rng: np.random.Generator) -> Floats:
 
 
 def _standardised(rows: Floats) -> Floats:
-    return (rows - rows.mean(axis=1, keepdims=True)) / (rows.std(axis=1, keepdims=True) + 1e-9)
+    return np.asarray((rows - rows.mean(axis=1, keepdims=True)) / (rows.std(axis=1, keepdims=True) + 1e-9))
 
 
 def mean_differences(sample: Sample) -> float:

@@ -10,11 +10,12 @@ import numpy as np
 from coalescent._util.digits import significant
 from coalescent.alignments.dates import Dates, written_dates
 from coalescent.alignments.tallies import Tally
-from coalescent.engines.dated import calendar_of
-from coalescent.engines.finite_sites import Run
-from coalescent.engines.mcmc import LogPrior
+from coalescent.engines.dated import SIGNAL_P, calendar_of, estimable_clock
+from coalescent.engines.finite_sites import Run, chain_loci
+from coalescent.engines.mcmc import LogPrior, Specification
+from coalescent.engines.options import RunOptions
 from coalescent.engines.temporal_signal import mean_differences, signal_p_value
-from coalescent.errors import InputError
+from coalescent.errors import InputError, UnreliableError
 from coalescent.inference.clock import Clock, Rate
 from coalescent.results.estimates import Calendar, Estimate
 from coalescent.samples.data import Data, sequences_of
@@ -23,7 +24,7 @@ from coalescent.samples.sample import Sample
 
 Source = TypeVar("Source", bound=Data | Loci | Sequence[Tally])
 
-NAMES_P = 0.01
+CLEAR_P = 0.01
 # Dates matter if the mutations that a lineage gains between them are this share of those between two
 # sequences.
 MATERIAL_SHARE = 0.02
@@ -44,7 +45,7 @@ def with_clock(
     wholes = [each.whole for each in samples if each.dates_in_names and not calendar]
     named = [(each, each.dates_in_names) for each in wholes if each.dates_in_names]
     p = signal_p_value(named) if named else 1.0
-    if p <= NAMES_P:
+    if p <= CLEAR_P or (p <= SIGNAL_P and _would_tell_a_rate(named[0][0])):
         _refuse_names(named[0][1], f"later sequences lie further from the root (p = {p:.1g})")
     clock = Clock.checked(
         mutation_rate=mutation_rate,
@@ -58,6 +59,18 @@ def with_clock(
     if clock and calendar and calendar.unit != "years" and isinstance(data, Sample | Loci):
         return _in_years(data, calendar.unit, clock), clock
     return data, clock
+
+
+def _would_tell_a_rate(sample: Sample) -> bool:
+    """A weak signal is often chance, so a short run of the chain must bear it out."""
+    try:
+        dated = sample.with_options(dates="names")
+        estimable_clock(
+            [dated], chain_loci(dated), Specification(), RunOptions.checked(random_seed=1, num_threads=1)
+        )
+    except (InputError, UnreliableError):
+        return False
+    return True
 
 
 def _weigh_names(sample: Sample, dates: Dates, clock: Clock) -> None:

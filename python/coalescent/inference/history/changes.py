@@ -51,7 +51,7 @@ def bayes_factor(draws: Draws) -> float:
     prior, steps = draws.demography, draws.skyline_times.size - 1
     constant = (draws.trace["smoothness"] < prior.change * math.log(2)) & (draws.trace["jumps"] == 0)
     expected = 0.5 * (1 + prior.jumps / steps) ** -steps
-    odds = np.count_nonzero(~constant) / max(np.count_nonzero(constant), 1e-9)
+    odds = float(np.mean(~constant)) / max(float(np.mean(constant)), 1e-9)
     return float(min(odds * expected / (1 - expected), GREATEST_FACTOR))
 
 

@@ -24,6 +24,7 @@ from coalescent.inference.history.result import Band, SkylineFit
 from coalescent.inference.provenance import DataSummary, Provenance
 from coalescent.inference.spectrum import SpectrumHistory, spectrum_history
 from coalescent.models.model import Model
+from coalescent.samples.alleles import AlleleCounts
 from coalescent.samples.data import Data
 from coalescent.samples.loci import Loci
 from coalescent.samples.sample import Sample
@@ -81,6 +82,7 @@ def skyline(
     method, reasons = choose_method(data, Model(), options, Need.HISTORY)
     found: Run | SpectrumHistory
     if method == "spectrum" or isinstance(data, Sequence):
+        assert not isinstance(data, AlleleCounts), "choose_method refuses these"
         found = spectrum_history(data, options)
         provenance = found.provenance
     else:
