@@ -13,7 +13,7 @@ from coalescent._util.arrays import Alleles, Integers
 from coalescent._util.wording import listed
 from coalescent.alignments.alignment import BASES, LETTERS, MISSING, Rows, align
 from coalescent.engines.recombination import DECISIVE_LOG_ODDS, NUCLEAR, Evidence
-from coalescent.engines.spectrum.linkage import SEED, SHUFFLES, Markers
+from coalescent.engines.spectrum.linkage import MAX_INDIVIDUALS, SEED, SHUFFLES, Markers
 from coalescent.gene_trees.fitch import needs_change
 from coalescent.models.inheritance import UNIPARENTAL
 from coalescent.samples.data import Data
@@ -43,8 +43,10 @@ def join_linked(samples: Sequence[Data]) -> list[Data]:
     varying = [each[:, needs_change(each)] for each in cells]
     gene_of = np.repeat(np.arange(len(genes)), [each.shape[1] for each in varying])
     if gene_of.size:
-        markers = Markers.of(Sample(_text(np.hstack(varying), genes[0].alphabet), ploidy=1))
-        is_linked = _share_a_genealogy(genes, markers, gene_of[markers.columns])
+        # Markers would choose so many rows by themselves, but without saying which.
+        rows = np.sort(np.random.default_rng(SEED).permutation(len(names))[:MAX_INDIVIDUALS])
+        markers = Markers.of(Sample(_text(np.hstack(varying)[rows], genes[0].alphabet), ploidy=1))
+        is_linked = _share_a_genealogy(genes, markers, gene_of[markers.columns], _places(genes, names)[rows])
     else:
         is_linked = _are_declared(genes)
     return [_joined(genes, names, cells)] if is_linked else list(samples)
@@ -74,7 +76,16 @@ def _are_declared(genes: Sequence[Sample]) -> bool:
     return any(gene.inheritance in UNIPARENTAL for gene in genes) and _have_names(genes)
 
 
-def _share_a_genealogy(genes: Sequence[Sample], markers: Markers, gene_of: Integers) -> bool:
+def _places(genes: Sequence[Sample], names: Sequence[str]) -> Integers:
+    """A number for the population of each name."""
+    labels = dict(pair for gene in genes for pair in zip(gene.names, gene.populations or (), strict=False))
+    return np.unique([labels.get(name, "") for name in names], return_inverse=True)[1]
+
+
+def _share_a_genealogy(
+    genes: Sequence[Sample], markers: Markers, gene_of: Integers, places: Integers
+) -> bool:
+    """Unlinked loci agree too where populations differ, so only agreement within populations counts."""
     rng, across = np.random.default_rng(SEED), gene_of[:, None] != gene_of
     seen = markers.rarest()
     shuffled = np.mean([markers.shuffled(rng).rarest() for _ in range(SHUFFLES)], axis=0)
@@ -86,10 +97,12 @@ def _share_a_genealogy(genes: Sequence[Sample], markers: Markers, gene_of: Integ
         return not (is_free and seen_across > max(0.7 * shuffled_across, TELLING_GAMETES))
     if is_free:
         return False
-    if genes[0].alphabet == BASES and _have_names(genes) and Evidence.of(genes).log_odds >= DECISIVE_LOG_ODDS:
+    is_plain = genes[0].alphabet == BASES and _have_names(genes) and not (places.any() and seen_across)
+    if is_plain and Evidence.of(genes).log_odds >= DECISIVE_LOG_ODDS:
         return True
+    ranks = np.argsort(np.argsort(places))
     for _ in range(PERMUTATIONS):
-        orders = rng.permuted(np.tile(np.arange(len(markers.doses)), (len(genes), 1)), axis=1)
+        orders = np.argsort(places + rng.random((len(genes), len(places))))[:, ranks]
         apart = replace(markers, doses=np.take_along_axis(markers.doses, orders[gene_of].T, axis=0))
         if apart.rarest()[across].sum() / 2 <= seen_across:
             return False
