@@ -302,3 +302,10 @@ def test_pictures_show_each_flow(one_way, parted):
         assert len(posteriors.get_yticks()) == len(result.theta) + len(result.distinct_flows()) + (
             result is parted
         )
+
+
+def test_unlinked_loci_are_not_joined_because_the_populations_differ():
+    loci = simulated("20 -t 5 -I 2 10 10 0.05", 12)
+    assert [
+        co.migration(loci[first : first + 2], seconds=0.001, **RUN).loci for first in range(0, 12, 2)
+    ] == [2] * 6
