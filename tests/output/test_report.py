@@ -177,3 +177,18 @@ def test_several_loci_and_no_variation(tmp_path):
 
 def test_a_refusal_lists_its_flags():
     assert co.InputError("a--b: give --pool (--counts FILE), or --pool").flags == ("--pool", "--counts")
+
+
+def test_a_whole_genome_gets_what_its_spectrum_allows(tmp_path):
+    trees = msprime.sim_ancestry(
+        8, sequence_length=2e5, recombination_rate=1e-4, population_size=1, random_seed=1
+    )
+    with open(tmp_path / "genome.vcf", "w") as file:
+        msprime.sim_mutations(trees, 2e-4, random_seed=1).write_vcf(file, allow_position_zero=True)
+    found = only(
+        co.read_tallies(tmp_path / "genome.vcf"), "describe", "theta", "tmrca", "migration", draws=None
+    )
+    assert found.results["theta"].method == "spectrum"
+    assert all("whole genome" in found.left_out[name] for name in ("describe", "tmrca", "migration"))
+    co.report(found, tmp_path / "genome.html", files=tmp_path / "files", figure_format="png")
+    assert (tmp_path / "files" / "figure_01_theta_spectrum.png").read_bytes().startswith(b"\x89PNG")

@@ -9,6 +9,7 @@ from pathlib import Path
 from coalescent.cli._data import add_data_options, input_files, load_samples, load_tallies, names_genome
 from coalescent.cli._options import add_options, keywords, numbers, words
 from coalescent.cli._output import OutputFile, add_output_options, check_outputs, emit
+from coalescent.errors import flags_in
 from coalescent.output.figures import FORMATS
 from coalescent.output.reporting import gene_flow
 from coalescent.output.reporting.data import title_of
@@ -95,5 +96,7 @@ def run(args: argparse.Namespace) -> None:
         **keywords(args, analyse),
     )
     write(found)
+    # The page has every note, so the terminal gets only those that ask for something.
+    notes = [note for note in found.notes if args.verbose or flags_in(note) or "unreliable" in note]
     fields = found.to_dict() | {"page": args.report, "files": folder} if args.json else {}
-    emit(args, f"\nWrote {args.report}, with its figures and tables in {folder}.", fields, found.notes)
+    emit(args, f"\nWrote {args.report}, with its figures and tables in {folder}.", fields, notes)

@@ -1,13 +1,12 @@
 """One analysis of several populations, side by side."""
 
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
 from coalescent.inference.history.result import SkylineFit
 from coalescent.inference.likelihoods import Likelihood, LikelihoodCurve
-from coalescent.output.quantities import SUBSTITUTIONS, Quantity, quantities_of
+from coalescent.output.quantities import Quantity, quantities_of
 from coalescent.results.display import Displayed
 
 
@@ -26,9 +25,8 @@ class Compared(Displayed):
                 found.setdefault(each.label, {})[title] = each
         # By label, the quantity that tells the same in a unit that all populations share.
         better = {label: label.replace("per locus", "per site") for label in found if "per locus" in label}
-        better |= {
-            label: f"TMRCA, {SUBSTITUTIONS}" for label in found if re.fullmatch(r"TMRCA, \dN.*", label)
-        }
+        ages = [label for label in found if label.startswith("TMRCA")]
+        better |= {label: ages[-1] for label in ages[:-1] if label.endswith("N generations")}
         return {
             label: row
             for label, row in found.items()

@@ -15,7 +15,6 @@ from coalescent.results.estimates import Estimate
 from coalescent.results.histograms import Distribution
 
 LIKELIEST, MEAN, MEDIAN = "maximum likelihood", "posterior mean", "posterior median"
-SUBSTITUTIONS = "substitutions per site"
 
 
 class Quantity(NamedTuple):
@@ -114,8 +113,8 @@ def _of_posterior(found: Posterior) -> list[Quantity]:
 def _of_ancestry(past: Ancestry) -> list[Quantity]:
     level = past.level
     found = [mean_of("TMRCA", past.unit, past.tmrca_years or past.tmrca, level)]
-    if not past.tmrca_years and past.length:
-        found.append(_in_substitutions(past, past.length))
+    if not past.tmrca_years:
+        found.append(_in_mutations(past))
     for name, age in past.groups.items():
         found.append(mean_of(f"ancestor of {name}", past.unit, age.years or age.generations, level))
     # Under fitted growth today's size has so long a tail that its mean says little.
@@ -130,16 +129,17 @@ def _of_ancestry(past: Ancestry) -> list[Quantity]:
 
 
 @lru_cache(maxsize=8)
-def _in_substitutions(past: Ancestry, sites: int) -> Quantity:
+def _in_mutations(past: Ancestry) -> Quantity:
     """The TMRCA on the skyline's scale, which unlike 4N generations is the same in every population."""
     if past._run:
-        ages = past._run.draws.trace["root_age"].ravel()
+        ages = past._run.draws.trace["tmrca"] * past._run.draws.trace["theta"]
     else:
         count = min(SUMMARISED_TREES, MAX_TREE_NODES // (past.n + past.mutations))
         trees = past.genealogies(count, random_seed=past.random_seed)
-        ages = np.array([tree.times[-1] * tree.theta / sites for tree in trees])
-    found = Estimate.of(ages, past.level)
-    return Quantity("TMRCA", SUBSTITUTIONS, found.mean, *found.interval, past.level, MEAN)
+        ages = np.array([tree.times[-1] * tree.theta for tree in trees])
+    found = Estimate.of(ages / (past.length or 1), past.level)
+    unit = "substitutions per site" if past.length else "mutations per locus"
+    return Quantity("TMRCA", unit, found.mean, *found.interval, past.level, MEAN)
 
 
 def _clock_rate(result: Corrected) -> list[Quantity]:
