@@ -8,7 +8,6 @@ from coalescent.output.reporting.section import ABSENT, Section, Table, section_
 
 TITLE = "Gene flow"
 TOLD_FLOWS = 2
-_PRIORS = {"theta": "θ", "migration": "4Nm", "split_time": "the split"}
 
 
 def _parameters(found: Migration) -> dict[str, Parameter]:
@@ -73,7 +72,8 @@ def _of_migration(found: Migration) -> list[Section]:
         Table.of("ancestor", "Where the common ancestor lived.", places),
     ]
     model = "isolation with migration" if found.split_time else "the structured coalescent"
-    priors = "; ".join(f"{_PRIORS[name]}, {text}" for name, text in found.priors.items())
+    kinds = (kind.replace("_", " ").replace("theta", "θ") for kind in found.priors)
+    priors = "; ".join(map("{}, {}".format, kinds, found.priors.values()))
     methods = [
         *model_of(found),
         f"Gene flow was estimated under {model}, with the pattern '{found.pattern}' ({work_of(found)}).",

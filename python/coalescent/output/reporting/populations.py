@@ -103,7 +103,7 @@ def _finding(found: Compared, results: Mapping[str, Displayed]) -> str:
     if len(fits) > 1:
         grown = [label for label, fit in fits.items() if fit.p_value <= SIGNIFICANT]
         if not grown:
-            return f"None of the {len(fits):,} populations shows a clear sign of growth."
+            return "No population shows a clear sign of growth."
         return (
             f"The data point to growth in {len(grown):,} of the {len(fits):,} populations: {listed(grown)} "
             f"(p ≤ {SIGNIFICANT} in each one's own test). Selection can leave the same trace."
@@ -117,7 +117,7 @@ def _finding(found: Compared, results: Mapping[str, Displayed]) -> str:
             f"The size has changed in {len(changed)} of the {len(skylines)} populations: {listed(changed)}."
         )
     if skylines:
-        return f"None of the {len(skylines):,} populations shows a clear change of size."
+        return "No population shows a clear change of size."
     if not found.quantities:
         return f"The {len(results):,} populations were analysed apart, and are shown on common axes."
     row = {
