@@ -18,6 +18,7 @@ from coalescent.output.plots.names import short_names
 from coalescent.output.plots.pictures import pictures
 from coalescent.output.plots.style import finish, plain_number
 from coalescent.output.plots.summary_tree import fork_ages
+from coalescent.output.reporting.section import sections_of
 from oracles.examples import TWO, dated_fasta
 from oracles.labels import drawn_labels, faults
 
@@ -126,6 +127,14 @@ def test_no_labels_overlap_or_leave_the_canvas(name):
     assert [kind for kind, picture in offered.items() if not picture.caption.endswith(".")] == []
 
 
+@pytest.mark.parametrize("name", EXAMPLES)
+def test_each_result_has_a_section_with_a_table(name):
+    for section in sections_of(example(name)):
+        assert section.finding
+        assert section.tables[0].records
+        assert all(len({*map(len, table.rows), len(table.heading) or 2}) == 1 for table in section.tables)
+
+
 def test_every_registered_type_has_an_example():
     drawn = {pictures.dispatch(type(example(name))) for name in EXAMPLES}
     assert [kind for kind, offer in pictures.registry.items() if offer not in drawn] == [object]
@@ -205,7 +214,10 @@ def test_short_names_stay_distinct(names):
 
 
 def test_a_shared_start_is_dropped_at_a_word():
-    assert short_names([f"{PREFIX}101", f"{PREFIX}102"]) == ["…ROM_Ichthyology_101", "…ROM_Ichthyology_102"]
+    assert short_names([f"{PREFIX}101", f"{PREFIX}102"]) == [
+        "…voucher_ROM_Ichthyology_101",
+        "…voucher_ROM_Ichthyology_102",
+    ]
 
 
 def test_units_stand_in_place_of_powers():

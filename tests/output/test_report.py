@@ -101,6 +101,7 @@ def test_each_estimate_is_that_of_its_own_function():
     theta, tmrca = (section.tables[0].records for section in found.sections[1:])
     assert [row["value"] for row in theta] == [fit.theta, fit.effective_size]
     assert (tmrca[0]["value"], tmrca[0]["high"]) == (past.tmrca_years.mean, past.tmrca_years.interval[1])
+    assert "rate was 0.0001 per locus per year, and that a generation took 20 years" in found.methods
     assert f"{fit.theta:.2f} per locus" in found.sections[1].finding
 
 

@@ -40,6 +40,8 @@ def _finding(found: Migration) -> str:
         )
     if found.gene_flow:
         sentences.append(f"Gene flow since the split is {found.gene_flow}.")
+        if not found.gene_flow.supported:
+            return " ".join(sentences)
     for words, flow in known[:TOLD_FLOWS]:
         sentences.append(f"Migration {words} is 4Nm = {flow.text('', found.level)}.")
         if flow.migrants:

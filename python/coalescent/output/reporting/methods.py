@@ -9,7 +9,9 @@ from platform import python_version
 
 from coalescent._core import __version__
 from coalescent._util.wording import listed
+from coalescent.inference.clock import Rate
 from coalescent.inference.results import Result
+from coalescent.models.priors import describe
 from coalescent.output.reporting.section import Section
 
 REFERENCES: dict[str, str] = tomllib.loads(files(__package__).joinpath("references.toml").read_text("utf-8"))
@@ -56,6 +58,27 @@ def work_of(result: Result) -> str:
     found = run.draws if run else getattr(result, "diagnostics", None)
     checks = f", effective sample size {found.ess:,.0f}, R̂ = {found.r_hat:.2f}" if found else ""
     return f"MCMC, {result.draws:,} sweeps{checks}"
+
+
+def assumptions(
+    inheritance: str | None,
+    mutation_rate: Rate | None,
+    site_mutation_rate: Rate | None,
+    generation_time: float | None,
+) -> list[str]:
+    """What the user said of the locus and its clock."""
+    said = [f"the inheritance was {inheritance}"] if inheritance else []
+    for rate, stretch in ((mutation_rate, "locus"), (site_mutation_rate, "site")):
+        if isinstance(rate, tuple | list):
+            value = f"log-normal with mean {rate[0]:g} and sd {rate[1]:g}"
+        elif rate is None:
+            continue
+        else:
+            value = describe(rate) if hasattr(rate, "ppf") else f"{rate:g}"
+        said.append(f"the mutation rate was {value} per {stretch} per year")
+    if generation_time:
+        said.append(f"a generation took {generation_time:g} years")
+    return [f"It was assumed that {', and that '.join(said)}."] if said else []
 
 
 def paragraph(sections: Iterable[Section]) -> str:

@@ -26,6 +26,7 @@ from coalescent.output.reporting import gene_flow, inferences
 from coalescent.output.reporting.apart import apart, together
 from coalescent.output.reporting.data import NETWORK, data_section, tallies_section, title_of
 from coalescent.output.reporting.descriptions import DIVERSITY
+from coalescent.output.reporting.methods import assumptions
 from coalescent.output.reporting.report import Report
 from coalescent.output.reporting.section import SIGNIFICANT, Section, sections_of
 from coalescent.results.display import Displayed
@@ -38,8 +39,9 @@ Source = Sample | Loci | Sequence[Tally]
 # Unless the user asks for every population, only so many of the largest are analysed apart.
 MOST_POPULATIONS, LEAST_SEQUENCES = 8, 5
 _APART = (
-    "The populations clearly differ, so each was analysed apart. To analyse them as one, give --pool (in "
-    "Python, pool=True)."
+    "The populations clearly differ, so each was analysed apart, as if it had no immigrants. Immigrants "
+    "raise θ and the TMRCA, and can look like a decline. To analyse all as one, give --pool (in Python, "
+    "pool=True)."
 )
 _RATES = ("mutation_rate", "site_mutation_rate")
 
@@ -150,15 +152,22 @@ class _Plan:
     def samples(self) -> list[Sample]:
         return [] if isinstance(self.data, Sequence) else sequences_of(self.data)
 
+    @property
+    def inheritance(self) -> str | None:
+        return next((each.inheritance for each in self.samples), self.keywords["inheritance"])
+
     def check_clock(self, clock: dict[str, Any]) -> None:
         """Options that cannot go together are refused before the work."""
-        known = next((each.inheritance for each in self.samples), self.keywords["inheritance"])
-        Clock.checked(**clock, inheritance=known, is_dated=any(each.dates for each in self.samples))
+        Clock.checked(
+            **clock, inheritance=self.inheritance, is_dated=any(each.dates for each in self.samples)
+        )
         if self.by_population:
             require_labels(self.samples)
 
     def sections(self, skipped: set[str]) -> Iterator[Section]:
-        yield tallies_section(self.data) if isinstance(self.data, Sequence) else data_section(self.samples)
+        read = tallies_section(self.data) if isinstance(self.data, Sequence) else data_section(self.samples)
+        given = {name: self.keywords[name] for name in (*_RATES, "generation_time")}
+        yield replace(read, methods=[*read.methods, *assumptions(self.inheritance, **given)])
         for name, (title, step) in STEPS.items():
             if name in skipped:
                 continue

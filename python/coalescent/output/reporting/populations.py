@@ -114,7 +114,8 @@ def _finding(found: Compared, results: Mapping[str, Displayed]) -> str:
     skylines = {label: result for label, result in results.items() if isinstance(result, SkylineFit)}
     if changed := [label for label, fit in skylines.items() if fit.changed]:
         return (
-            f"The size has changed in {len(changed)} of the {len(skylines)} populations: {listed(changed)}."
+            f"The data show a change of size in {len(changed):,} of the {len(skylines):,} populations: "
+            f"{listed(changed)}. Immigrants can leave the same trace as a decline."
         )
     if skylines:
         return "No population shows a clear change of size."
