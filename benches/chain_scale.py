@@ -20,15 +20,20 @@ FOLDER = Path(SCRATCH.name)
 
 def command(label: str, question: str, path: Path, *options: str) -> list[object]:
     words = [sys.executable, "-m", "coalescent", question, path, *options, "--seed", "1", "--threads", "1"]
-    _, status, usage = os.wait4(subprocess.Popen(words, stdout=subprocess.DEVNULL).pid, 0)
+    _, status, usage = os.wait4(
+        subprocess.Popen(words, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL).pid, 0
+    )
     assert status == 0, words
-    return [label, f"`{question}`", figure(usage.ru_utime + usage.ru_stime), figure(usage.ru_maxrss / 1024)]
+    shown = " ".join([question, *options])
+    return [label, f"`{shown}`", figure(usage.ru_utime + usage.ru_stime), figure(usage.ru_maxrss / 1024)]
 
 
 def commands() -> Iterator[list[object]]:
     yield command("200 barcodes, star-like", "skyline", chain_inputs.star(FOLDER, 200))
-    yield command("1,000 mitochondrial genomes", "ancestry", chain_inputs.mitochondria(FOLDER))
-    yield command("1,000 dated genomes", "ancestry", chain_inputs.outbreak(FOLDER, 1000), "--dates", "names")
+    mitochondria = chain_inputs.mitochondria(FOLDER)
+    yield command("1,000 mitochondrial genomes", "ancestry", mitochondria, "--draws", "4000")
+    outbreak = chain_inputs.outbreak(FOLDER, 1000)
+    yield command("1,000 dated genomes", "ancestry", outbreak, "--dates", "names", "--draws", "8000")
 
 
 def sweep(label: str, locus: Locus, sweeps: int) -> list[object]:

@@ -15,7 +15,7 @@ import coalescent as co
 from coalescent.engines.finite_sites import chain_loci
 from coalescent.engines.mcmc import FittedSkyline, Specification, run_chains
 from coalescent.engines.mcmc.diagnostics import diagnose
-from harness import SCRATCH, figure, table, times
+from harness import SCRATCH, figure, table
 
 FOLDER, REAL = Path(SCRATCH.name), chain_inputs.REAL
 FILES = {
@@ -41,8 +41,8 @@ CASES = [
     ("outbreak, simulated", "dated", 6_000),
 ]
 BEAST_SECONDS = 30
-# On the other skylines BEAST gets too few draws in that time to measure.
-RACED = [("woodmouse", "constant"), ("dolphin", "constant"), ("HCV", "constant"), ("HCV", "skyline")]
+# On a skyline BEAST gets too few draws in that time to measure.
+RACED = [("woodmouse", "constant"), ("dolphin", "constant"), ("HCV", "constant")]
 
 
 def least_ess(quantities: list[np.ndarray]) -> float:
@@ -63,8 +63,8 @@ def row(name: str, model: str, sweeps: int) -> list[object]:
         theirs = least_ess(list(quantities)) / seconds
         reached = f" ({theirs * seconds:,.0f})"
     size = f"{loci[0].tips:,} × {loci[0].length:,}"
-    return [name, size, model, figure(ours), figure(theirs) + reached, times(ours / theirs)]
+    return [name, size, model, figure(ours), figure(theirs) + reached]
 
 
-header = ["Data", "Sequences × sites", "Model", "This chain", "BEAST (draws reached)", "Ratio"]
+header = ["Data", "Sequences × sites", "Model", "This chain", "BEAST (draws reached)"]
 table(header, (row(*case) for case in CASES if FILES[case[0]].exists()))

@@ -34,8 +34,8 @@ impl Bucket {
         let mut sums = [0.0; LANES];
         for [levels, weights] in &self.rows {
             lanes::row_by_row();
-            for lane in 0..LANES {
-                sums[lane] += weights.0[lane] * (lanes::min(lanes::max(levels.0[lane], low), high) - low);
+            for (lane, sum) in sums.iter_mut().enumerate() {
+                *sum += weights.0[lane] * (lanes::min(lanes::max(levels.0[lane], low), high) - low);
             }
         }
         ((sums[0] + sums[4]) + (sums[2] + sums[6])) + ((sums[1] + sums[5]) + (sums[3] + sums[7]))
