@@ -56,6 +56,14 @@ def test_the_curve_runs_from_the_present_to_the_root(grown, fit):
     assert np.mean(fit._run.trace["root_age"] < fit.times[-1]) == pytest.approx(0.025, abs=0.01)
 
 
+def test_the_curve_of_a_star_reaches_its_expansion():
+    # All ancestors meet just before the expansion, so the time that is surely younger than the root lacks it.
+    rows = np.vstack([np.eye(12, dtype=int), np.zeros((1, 12), int)])
+    found = co.skyline(co.Sample(rows, [1] * 12 + [60], root="unknown"), **QUICK)
+    assert found.changes[0].factor.interval[0] > 1
+    assert np.mean(found._run.trace["root_age"] < found.times[-1]) == pytest.approx(0.5, abs=0.05)
+
+
 def test_several_loci_narrow_one_constant_curve():
     loci = [
         simulated(co.Skyline([0], [0.005]), np.zeros(12), 2000, 1.0, seed).sample() for seed in range(1, 7)

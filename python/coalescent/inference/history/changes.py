@@ -29,6 +29,11 @@ class Change:
     time: Estimate
     date: Estimate | None
 
+    @property
+    def is_clear(self) -> bool:
+        """Whether the factor's interval leaves out 1."""
+        return not self.factor.interval[0] <= 1 <= self.factor.interval[1]
+
     def text(self, unit: str, level: float, dates: Calendar | None) -> str:
         grew = self.factor.median > 1
         factors = np.array([self.factor.median, *self.factor.interval])

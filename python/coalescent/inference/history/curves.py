@@ -10,7 +10,6 @@ from coalescent.engines.finite_sites import Run
 from coalescent.inference.spectrum import SpectrumHistory
 
 MOST_CURVES = 8000
-YOUNGER_ROOTS = 0.025
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,11 +34,11 @@ class Curves:
     rates: Floats
 
     @classmethod
-    def of_run(cls, run: Run) -> Self:
-        """They end where the oldest locus's root may first lie, since no lineages meet beyond a root."""
+    def of_run(cls, run: Run, younger_roots: float = 0.025) -> Self:
+        """They end at this quantile of the oldest locus's root, since no lineages meet beyond a root."""
         draws = run.draws
         end = max(
-            float(np.quantile(each.times[:, -1] * each.scales, YOUNGER_ROOTS)) for each in draws.genealogies
+            float(np.quantile(each.times[:, -1] * each.scales, younger_roots)) for each in draws.genealogies
         )
         starts = draws.skyline_times[draws.skyline_times < end]
         thetas = draws.skyline_thetas[..., : starts.size].reshape(-1, starts.size)

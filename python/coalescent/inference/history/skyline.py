@@ -108,6 +108,9 @@ def _described(
     if isinstance(found, Run):
         curves, factor, p_value = Curves.of_run(found), bayes_factor(found.draws), None
         changed = factor >= CONVINCING_FACTOR
+        if changed and not any(change.is_clear for change in changes_in(curves, level, None)):
+            # In a star-like genealogy, the small size that shaped it shows only at the root.
+            curves = Curves.of_run(found, younger_roots=0.5)
     else:
         curves, factor, p_value = Curves.of_spectrum(found), None, found.p_value
         changed = found.p_value <= CONVINCING_P
