@@ -38,7 +38,9 @@ def test_unlisted_sites_lose_the_share_that_listed_ones_do():
     rows, positions = ["0000", "1111", "1?00"], [10, 30, 60, 90]
     sample = co.Sample(rows, positions=positions, length=100)
     assert (sample.length, sample.analysed_share) == (75, 0.75)
-    assert (sample.patterns.length, sample.patterns.unlisted_sites) == (100, 96)
+    # In one column of four, two sequences show two thirds of the mutations that three would.
+    assert (sample.patterns.length, sample.patterns.unlisted_sites) == (92, 88)
+    assert sample.patterns.pairwise_coverage.sites == 100
     assert co.Sample(rows, positions=positions).analysed_share == 0.75
     masked = sample.with_options(mask=range(1, 51))
     assert (masked.length, masked.analysed_share) == (50, 0.5)
