@@ -31,9 +31,9 @@ def command(label: str, question: str, path: Path, *options: str) -> list[object
 def commands() -> Iterator[list[object]]:
     yield command("200 barcodes, star-like", "skyline", chain_inputs.star(FOLDER, 200))
     mitochondria = chain_inputs.mitochondria(FOLDER)
-    yield command("1,000 mitochondrial genomes", "ancestry", mitochondria, "--draws", "4000")
+    yield command("1,000 mitochondrial genomes", "ancestry", mitochondria)
     outbreak = chain_inputs.outbreak(FOLDER, 1000)
-    yield command("1,000 dated genomes", "ancestry", outbreak, "--dates", "names", "--draws", "8000")
+    yield command("1,000 dated genomes", "ancestry", outbreak, "--dates", "names")
 
 
 def sweep(label: str, locus: Locus, sweeps: int) -> list[object]:

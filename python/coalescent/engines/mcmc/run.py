@@ -21,6 +21,8 @@ LEAST_ESS, MOST_R_HAT = 400, 1.01
 WARM_UP, FIRST_ROUND = 300, 500
 # More draws than the least are asked for the sake of θ, the history and the ages, and not of these.
 INCIDENTAL = ("mutations", "tree_length", "kappa", "alpha")
+# A count of mutations that varies by less than this share of itself is too steady to move θ or an age.
+STEADY_SHARE = 0.01
 # Each chain gives up after visiting this many nodes and mutations, which takes about ten seconds, but not
 # before so many sweeps. A sweep's fixed cost counts as some visits too.
 MOST_VISITS, PATIENT_SWEEPS, FIXED_VISITS = 3e7, 60_000, 60
@@ -141,6 +143,8 @@ def settle(
 def _judge(chains: Advancing, first_sweep: int, ess: float) -> Verdict:
     # Thinning can only lower the effective size, and keeps the diagnosis cheap beside the sweeps.
     watched = chains.watched(first_sweep, most=math.ceil(2.5 * max(ess, LEAST_ESS)))
+    if "mutations" in watched and watched["mutations"].std() < STEADY_SHARE * watched["mutations"].mean():
+        del watched["mutations"]
     return Verdict(first_sweep, {name: diagnose(values) for name, values in watched.items()}, ess)
 
 
