@@ -108,10 +108,13 @@ def emit(args: argparse.Namespace, text: str, fields: dict[str, Any], notes: Ite
 
 def _most_pressing(notes: list[str]) -> list[str]:
     """Doubts come first, then notes that name an option. A note that several loci share stands once."""
-    kinds: dict[str, str] = {}
+    kinds: dict[str, list[str]] = {}
     for note in sorted(notes, key=lambda note: ("unreliable" not in note, " --" not in note)):
-        kinds.setdefault(re.sub(r"^[^:]*: (?=[A-Z])|[\d.,]+|s\b", "", note), note)
-    return list(kinds.values())[:SHOWN_NOTES]
+        kinds.setdefault(re.sub(r"^[^:]*: (?=[A-Z])|[\d.,]+|s\b", "", note), []).append(note)
+    return [
+        f"{first} (Likewise for {len(others):,} more.)" if others else first
+        for first, *others in list(kinds.values())[:SHOWN_NOTES]
+    ]
 
 
 def print_notes(notes: Iterable[str]) -> None:
