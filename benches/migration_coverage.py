@@ -10,7 +10,7 @@ from migration_inputs import loci, populations
 
 THETA, SIZES = 5.0, [10, 10]
 # The split in units of θ, the loci, and 4Nm each way.
-SPLITS = [(0.05, 2, 0), (0.25, 1, 0), (0.25, 5, 0), (1, 2, 0), (1, 2, 1)]
+SPLITS = [(0.05, 2, 0), (0.25, 1, 0), (1, 2, 0), (1, 2, 1)]
 
 
 def fit(model, count, rng, **options):
@@ -41,7 +41,7 @@ def evidence(design, data_sets):
     return (
         *(f"{flow:g}", f"{time:g}", count, data_sets),
         share(each.gene_flow.supported for each in fits),
-        f"{np.median([each.gene_flow.bayes_factor for each in fits]):.2g}",
+        f"{np.median([each.gene_flow.cautious_factor for each in fits]):.2g}",
         share(inside(time * THETA, each.split_time.interval) for each in fits),
     )
 
@@ -61,7 +61,7 @@ if __name__ == "__main__":
             "Loci",
             "Data sets",
             "Gene flow supported",
-            "Median Bayes factor",
+            "Median cautious factor",
             "Split covered",
         ],
         (evidence(design, data_sets // 2) for design in SPLITS),

@@ -155,6 +155,7 @@ def test_the_evidence_favours_gene_flow_only_where_there_was_some(parted):
     flowing = co.migration(simulated("12 -t 5 -I 2 6 6 1 -ej 3 2 1", 6), split=True, draws=8000, **RUN)
     assert flowing.gene_flow.bayes_factor > 1
     assert not parted.gene_flow.supported
+    assert parted.gene_flow.cautious_factor < parted.gene_flow.bayes_factor / 2
 
 
 def test_the_bayes_factor_is_1_if_the_split_leaves_no_time_for_gene_flow():

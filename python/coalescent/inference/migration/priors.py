@@ -69,11 +69,14 @@ class ShownPrior:
         logs, mass = self.grid()
         return np.exp(np.interp([(1 - level) / 2, (1 + level) / 2], np.cumsum(mass) - mass / 2, logs))
 
+    def shares(self, draws: Floats) -> Floats:
+        """The share of the prior that lies below each draw."""
+        logs, mass = self.grid()
+        return np.asarray(np.interp(np.log(draws), logs, np.cumsum(mass) - mass / 2))
+
     def _ratios(self, draws: Floats) -> Floats:
         """The posterior over the prior, in bins that have equal shares of the prior."""
-        logs, mass = self.grid()
-        shares = np.interp(np.log(draws.ravel()), logs, np.cumsum(mass) - mass / 2)
-        return np.asarray(np.histogram(shares, BINS, (0, 1))[0] * BINS / draws.size)
+        return np.asarray(np.histogram(self.shares(draws), BINS, (0, 1))[0] * BINS / draws.size)
 
     def is_estimable(self, draws: Floats) -> bool:
         """Whether the posterior's Kullback–Leibler divergence from the prior is worth a number."""

@@ -95,9 +95,7 @@ class Summariser:
             ancestral_size=self.size("ancestral_theta", recorded.thetas[-1])
             if plan.split and size_unit
             else None,
-            gene_flow=GeneFlow.of(drawn, plan, self.priors["migration"])
-            if plan.split and plan.flows
-            else None,
+            gene_flow=GeneFlow.of(drawn, plan, self.priors) if plan.split and plan.flows else None,
             ancestor_places=places[0],
             ancestor_places_by_locus=tuple(places[1:]),
             priors={kind: prior.text for kind, prior in self.priors.items()},
