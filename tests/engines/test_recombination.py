@@ -119,7 +119,9 @@ def test_joining_keeps_the_outgroup_populations_and_those_who_lack_a_gene():
     (joined,) = join_linked([one, other])
     assert joined.patterns.cells.tolist() == [[1, 2, 2, 8, 2], [1, 8, 2, 8, 1], [4, 8, 15, 15, 15]]
     assert joined.patterns.outgroup.tolist() == [4, 4, 8, 8, 1]
-    assert (joined.populations, joined.patterns.length) == (("x", "x", "y"), 52)
+    assert (joined.populations, joined.patterns.pairwise_coverage.sites) == (("x", "x", "y"), 52)
+    # One of the three lacks the second gene, whose unlisted sites therefore count for less.
+    assert joined.patterns.length == 43
 
 
 def test_linked_zeros_and_ones_are_joined_on_the_evidence_alone():

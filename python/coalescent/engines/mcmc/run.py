@@ -26,6 +26,8 @@ STEADY_SHARE = 0.01
 # Each chain gives up after visiting this many nodes and mutations, which takes about ten seconds, but not
 # before so many sweeps. A sweep's fixed cost counts as some visits too.
 MOST_VISITS, PATIENT_SWEEPS, FIXED_VISITS = 3e7, 60_000, 60
+# Chains that have nearly settled get this many times as long, rather than lose all their work.
+OVERTIME = 3
 
 Progress = Callable[[float], None] | None
 
@@ -168,12 +170,13 @@ def _run_until_reliable(chains: Advancing, ess: float, progress: Progress) -> tu
         if not verdict.doubts():
             return WARM_UP, sweeps, verdict
         needed = 1.15 * sweeps * verdict.shortfall
-        if sweeps >= most or (sweeps > most / 8 and needed > 4 * most):
+        limit = OVERTIME * most if verdict.shortfall < OVERTIME else most
+        if sweeps >= limit or (sweeps > most / 8 and needed > 4 * most):
             raise UnreliableError(
                 f"the chains did not settle in {sweeps:,} sweeps each. {' '.join(verdict.doubts())} "
                 "A fixed budget returns what they reach: give --draws or --seconds (draws=, seconds=)"
             )
-        goal = math.ceil(min(max(needed, 1.25 * sweeps), 3 * sweeps, most))
+        goal = math.ceil(min(max(needed, 1.25 * sweeps), 3 * sweeps, limit))
         share, next_share = (
             next_share,
             next_share + 0.8 * (1 - next_share) * min((goal - sweeps) / (needed - sweeps), 1),
