@@ -67,7 +67,7 @@ def repeated():
 
 @pytest.mark.parametrize("name", PRIORS)
 def test_the_posterior_and_the_curve_are_the_exact_ones_under_any_prior(clean, name):
-    draws = chains(clean, Specification(theta=PRIORS[name]), draws=28_000)
+    draws = chains(clean, Specification(theta=PRIORS[name]), draws=80_000)
     logs = np.linspace(max(draws.theta_prior.low, -2), min(draws.theta_prior.high, 4), 61)
     fine = np.linspace(logs[0], logs[-1], 4001)
     weights = np.exp(

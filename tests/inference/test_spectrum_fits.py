@@ -122,8 +122,8 @@ def test_data_without_variation_have_an_upper_limit_only():
         fit(sample, fit_growth=True)
     with pytest.raises(co.InputError, match="one class"):
         fit(co.Sample(["AC", "AT", "GC"]), fit_growth=True)
-    with pytest.raises(co.InputError, match="needs sequences"):
-        fit(co.Loci([co.AlleleCounts([3, 2])]))
+    with pytest.raises(co.InputError, match="cannot handle the infinite-alleles"):
+        co.mle(co.AlleleCounts([3, 2]), method="spectrum")
 
 
 def test_a_star_bounds_growth_only_from_below():

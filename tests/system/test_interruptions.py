@@ -11,7 +11,7 @@ import numpy as np
 import psutil
 import pytest
 
-from coalescent import abc, datasets
+from coalescent import abc, datasets, simulate, write
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs signals, limits and /dev/full")
 WARD, OLD = "griffiths-tavare-1994", b"an earlier result"
@@ -32,6 +32,9 @@ LONG_JOBS = {
     "growth": f"mle {WARD} --fit-growth --seconds 600 --csv kept.csv",
     "a posterior": "posterior simulated-1000 --standard-error 1e-5 --csv kept.csv",
     "ancestry": f"ancestry {WARD} --seconds 600 --newick kept.csv",
+    "the chain": f"mle {WARD} --method mcmc --seconds 600 --csv kept.csv",
+    "a skyline": f"skyline {WARD} --seconds 600 --csv kept.csv",
+    "migration": "migration two.txt --seconds 600 --csv kept.csv",
     "a race": f"compare {WARD} --theta 4 --seconds 600 --csv kept.csv",
     "races": "benchmark --seconds 600 --csv kept.csv",
     "parsimony": "tree random.txt --conflicts split --non-recombining --csv kept.csv",
@@ -59,6 +62,7 @@ def inputs(tmp_path_factory):
     np.savetxt(folder / "random.txt", np.column_stack([rows, np.ones(1500)]), "%d")
     ward = datasets.load(WARD)
     np.savetxt(folder / "third.txt", np.column_stack([ward.haplotypes, np.ceil(ward.counts / 3)]), "%d")
+    write(simulate("20 -t 5 -I 2 10 10 1", random_seed=1)[0], folder / "two.txt")
     abc.Study(folder / "short.toml").simulate()
     return folder
 
