@@ -267,6 +267,7 @@ class Chains:
 STRUCTURED_COLUMNS: list[str]
 MOST_DEMES: int
 
+@final
 class StructuredChains:
     def __new__(
         cls,
