@@ -156,7 +156,7 @@ def test_mitochondrial_times_are_in_generations_of_females(cli):
         {"pool": "no"},
         {"theta": math.nan},
     ],
-    ids=str,
+    ids=lambda options: "+".join(options),
 )
 def test_extreme_rates_and_wrong_types_get_a_clear_error(options):
     with pytest.raises(co.InputError):
