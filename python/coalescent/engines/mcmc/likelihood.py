@@ -14,6 +14,7 @@ from coalescent.models.demography import ConstantSize
 
 # Monte Carlo errors come from leaving out one batch of draws at a time.
 BATCHES_A_CHAIN = 4
+# A longer batch gives every other row, which halves the work and loses little.
 ROWS_A_BATCH = 500
 INTEGRAL_POINTS = 300
 
@@ -132,7 +133,7 @@ def theta_curve(draws: Draws) -> ThetaCurve:
 
     def thinned(values: Floats) -> Floats:
         batches = batched(values)
-        return batches[:, :: math.ceil(batches.shape[1] / ROWS_A_BATCH)]
+        return batches[:, :: 1 if batches.shape[1] <= ROWS_A_BATCH else 2]
 
     thetas, mutations = thinned(draws.trace["theta"]), thinned(draws.trace["mutations"])
     mergers = sum(each.children.shape[1] for each in draws.genealogies)
